@@ -1,0 +1,100 @@
+#pragma once
+
+// A team is `Lanes` consecutive threads that work on one result: a power of two, from one thread to a block.
+// Merges keep lane order, so they suit operators that do not commute.
+
+#include "splitplan/kernels/platform/platform.hpp"
+
+namespace splitplan::kernels {
+
+/// Shared memory starts with one state a wave for `merge_team`, then one flag; kernels use what follows.
+SPLITPLAN_FN constexpr u64 team_scratch_bytes(u64 state_bytes, u64 waves) {
+    return (state_bytes * waves + 15) / 16 * 16 + 16;
+}
+
+template <class Config>
+struct SharedLayout {
+    using State = typename Config::Reduction::State;
+    static constexpr u64 scratch_bytes = team_scratch_bytes(sizeof(State), Config::block / Config::wave);
+
+    static SPLITPLAN_FN State* wave_states() { return reinterpret_cast<State*>(shared_memory()); }
+    static SPLITPLAN_FN u32* flag() { return reinterpret_cast<u32*>(shared_memory() + scratch_bytes - 16); }
+    template <class T>
+    static SPLITPLAN_FN T* rest() {
+        return reinterpret_cast<T*>(shared_memory() + scratch_bytes);
+    }
+};
+
+template <class Reduction, int Lanes, class State>
+SPLITPLAN_FN State merge_by_shuffle(State state) {
+    SPLITPLAN_UNROLL
+    for (int distance = 1; distance < Lanes; distance *= 2) {
+        auto words = reinterpret_bits<Words<word_count<State>>>(state);
+        SPLITPLAN_UNROLL
+        for (int word = 0; word < word_count<State>; ++word) {
+            words.at[word] = shuffle_xor(words.at[word], distance);
+        }
+        state = Reduction::merge(state, reinterpret_bits<State>(words));
+    }
+    return state;
+}
+
+/// Merges a wave whose lanes repeat with period `Distinct`. A selection is unmoved by repeats.
+template <class Config, int Distinct, class State>
+SPLITPLAN_FN State merge_wave(State state) {
+    using Reduction = typename Config::Reduction;
+    if constexpr (Reduction::selects_by_wave_max && has_wave_max<Config::wave>) {
+        return Reduction::select_in_wave(state);
+    } else {
+        return merge_by_shuffle<Reduction, Distinct>(state);
+    }
+}
+
+/// The team's first lane gets the merge of the team's states. The whole block must call it.
+template <class Config, int Lanes, class State>
+SPLITPLAN_FN State merge_team(State state) {
+    constexpr u32 wave = Config::wave;
+    if constexpr (Lanes < wave) {
+        return merge_by_shuffle<typename Config::Reduction, Lanes>(state);
+    } else if constexpr (Lanes == wave) {
+        return merge_wave<Config, wave>(state);
+    } else {
+        constexpr u32 waves = Lanes / wave;
+        State* const wave_states = SharedLayout<Config>::wave_states();
+        const u32 thread = thread_index().x;
+        state = merge_wave<Config, wave>(state);
+        if (thread % wave == 0) {
+            wave_states[thread / wave] = state;
+        }
+        block_barrier();
+        state = wave_states[thread / Lanes * waves + thread % waves];
+        block_barrier(); // The next merge writes the same slots.
+        return thread % Lanes < wave ? merge_wave<Config, waves>(state) : state;
+    }
+}
+
+/// Shares `count` results among the block's teams. Each lane contributes `gather(result, lane)`, and one thread
+/// calls `emit(result, state)`. The whole block must call it.
+template <class Config, int Lanes, class Gather, class Emit>
+SPLITPLAN_FN void merge_each(u32 count, Gather gather, Emit emit) {
+    const u32 thread = thread_index().x;
+    if constexpr (Lanes == 1) {
+        SPLITPLAN_UNROLL_BY(2)
+        for (u32 result = thread; result < count; result += Config::block) {
+            emit(result, gather(result, 0));
+        }
+    } else {
+        const u32 lane = thread % Lanes;
+        SPLITPLAN_UNROLL_BY(1)
+        for (u32 first = 0; first < count; first += Config::block / Lanes) {
+            const u32 result = first + thread / Lanes;
+            const auto state =
+                merge_team<Config, Lanes>(result < count ? gather(result, lane) : Config::Reduction::identity());
+            if (result < count && lane == 0) {
+                emit(result, state);
+            }
+        }
+    }
+}
+
+} // namespace splitplan::kernels

@@ -1,0 +1,111 @@
+#pragma once
+
+// The platform layer for the host compiler. It is also the reference for what each function does.
+
+#include "splitplan/kernels/platform/emulator_thread.hpp"
+#include "splitplan/kernels/platform/types.hpp"
+
+#define SPLITPLAN_ENTRY(name, block_size, Kernel)                                                                      \
+    extern "C" __attribute__((visibility("default"))) void name(::splitplan::kernels::EmulatedThread* thread,          \
+                                                                const void* parameters) {                              \
+        ::splitplan::kernels::running_thread = thread;                                                                 \
+        Kernel::run(*static_cast<const Kernel::Parameters*>(parameters));                                              \
+    }
+
+namespace splitplan::kernels {
+
+// Fibers share this variable, so each call that can switch fibers restores it.
+inline thread_local EmulatedThread* running_thread = nullptr;
+
+inline Index3 thread_index() { return running_thread->thread; }
+inline Index3 block_index() { return running_thread->block; }
+
+/// The launch's `shared_bytes`, aligned to 16.
+inline unsigned char* shared_memory() { return running_thread->shared; }
+
+/// Waits for the whole block and orders its memory accesses.
+inline void block_barrier() {
+    EmulatedThread* const self = running_thread;
+    self->wait_for_block();
+    running_thread = self;
+}
+
+inline const u32* share_with_wave(u32 value) {
+    EmulatedThread* const self = running_thread;
+    const u32* const values = self->share_with_wave(value);
+    running_thread = self;
+    return values;
+}
+
+/// The value of lane `lane ^ mask`. The whole wave must call it.
+inline u32 shuffle_xor(u32 value, int mask) {
+    const u32* const values = share_with_wave(value);
+    return values[running_thread->lane ^ static_cast<u32>(mask)];
+}
+
+/// Whether `wave_max` is one instruction. The emulator follows NVIDIA at 32 lanes and AMD at 64.
+template <int Wave>
+inline constexpr bool has_wave_max = Wave == 32;
+
+inline u32 wave_max(u32 value) {
+    const u32* const values = share_with_wave(value);
+    for (u32 lane = 0; lane < running_thread->wave_size; ++lane) {
+        value = values[lane] > value ? values[lane] : value;
+    }
+    return value;
+}
+
+inline void copy_bytes(void* to, const void* from, u64 bytes) { __builtin_memcpy(to, from, bytes); }
+
+/// Reads 16 aligned bytes that the launch does not write and will not need again.
+inline Words<4> load_once(const void* address) {
+    if (reinterpret_cast<u64>(address) % 16 != 0) {
+        __builtin_trap(); // As on a GPU.
+    }
+    Words<4> words;
+    copy_bytes(&words, address, 16);
+    return words;
+}
+
+/// Reads an aligned word that the launch does not write, keeping its line in the nearest cache.
+inline u32 load_word(const void* address) { return *static_cast<const u32*>(address); }
+
+/// Relaxed atomics that are coherent across the whole device.
+inline u64 load_relaxed(const u64* address) { return *address; }
+inline void store_relaxed(u64* address, u64 value) { *address = value; }
+
+/// Relaxed and atomic: returns the counter, which then steps on, from `last` back to zero.
+inline u32 wrapping_increment(u32* counter, u32 last) {
+    const u32 old = *counter;
+    *counter = old >= last ? 0 : old + 1;
+    return old;
+}
+
+/// Belongs in each turn of a loop that waits for another block.
+inline void wait_for_other_block() {
+    EmulatedThread* const self = running_thread;
+    self->wait_for_other_block();
+    running_thread = self;
+}
+
+/// Lets a launch marked `early` start; it must call `wait_for_previous_launch` before it reads this one's results.
+inline void release_next_launch() {}
+inline void wait_for_previous_launch() {}
+
+/// The low word of `high:low >> bits`, for `bits` below 32.
+inline u32 funnel_shift_right(u32 low, u32 high, u32 bits) { return static_cast<u32>((u64{high} << 32 | low) >> bits); }
+
+inline u32 multiply_high(u32 a, u32 b) { return static_cast<u32>(u64{a} * b >> 32); }
+inline u64 multiply_high(u64 a, u64 b) { return static_cast<u64>(u128{a} * b >> 64); }
+
+inline f32 multiply_add(f32 a, f32 b, f32 c) { return __builtin_fmaf(a, b, c); }
+inline f64 multiply_add(f64 a, f64 b, f64 c) { return __builtin_fma(a, b, c); }
+
+/// NaN if either operand is.
+inline f32 max_or_nan(f32 a, f32 b) { return a > b || __builtin_isnan(a) ? a : b; }
+inline f32 min_or_nan(f32 a, f32 b) { return a < b || __builtin_isnan(a) ? a : b; }
+
+inline f32 half_to_float(u16 bits) { return static_cast<f32>(__builtin_bit_cast(_Float16, bits)); }
+inline u16 float_to_half(f32 value) { return __builtin_bit_cast(u16, static_cast<_Float16>(value)); }
+
+} // namespace splitplan::kernels

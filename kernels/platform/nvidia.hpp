@@ -1,0 +1,107 @@
+#pragma once
+
+// The platform layer for NVIDIA GPUs from sm_80 on. emulator.hpp says what each function does.
+
+#include "splitplan/kernels/platform/types.hpp"
+
+#define SPLITPLAN_ENTRY(name, block_size, Kernel)                                                                      \
+    extern "C" __global__ void __launch_bounds__(block_size)                                                           \
+        name(const __grid_constant__ Kernel::Parameters parameters) {                                                  \
+        Kernel::run(parameters);                                                                                       \
+    }
+
+namespace splitplan::kernels {
+
+SPLITPLAN_FN Index3 thread_index() { return {threadIdx.x, threadIdx.y, threadIdx.z}; }
+SPLITPLAN_FN Index3 block_index() { return {blockIdx.x, blockIdx.y, blockIdx.z}; }
+
+SPLITPLAN_FN unsigned char* shared_memory() {
+    extern __shared__ Words<4> dynamic_shared[];
+    return reinterpret_cast<unsigned char*>(dynamic_shared);
+}
+
+SPLITPLAN_FN void block_barrier() { __syncthreads(); }
+
+SPLITPLAN_FN u32 shuffle_xor(u32 value, int mask) { return __shfl_xor_sync(0xffffffffU, value, mask); }
+
+template <int Wave>
+inline constexpr bool has_wave_max = true;
+
+SPLITPLAN_FN u32 wave_max(u32 value) { return __reduce_max_sync(0xffffffffU, value); }
+
+SPLITPLAN_FN void copy_bytes(void* to, const void* from, u64 bytes) { memcpy(to, from, bytes); }
+
+// Volatile keeps a batch of loads together, ahead of the arithmetic that uses them.
+SPLITPLAN_FN Words<4> load_once(const void* address) {
+    Words<4> words;
+    asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words.at[0]), "=r"(words.at[1]), "=r"(words.at[2]), "=r"(words.at[3])
+                 : "l"(address));
+    return words;
+}
+
+SPLITPLAN_FN u32 load_word(const void* address) {
+    u32 word;
+    asm volatile("ld.global.nc.u32 %0, [%1];" : "=r"(word) : "l"(address));
+    return word;
+}
+
+SPLITPLAN_FN u64 load_relaxed(const u64* address) {
+    u64 value;
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(address) : "memory");
+    return value;
+}
+
+SPLITPLAN_FN void store_relaxed(u64* address, u64 value) {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" : : "l"(address), "l"(value) : "memory");
+}
+
+SPLITPLAN_FN u32 wrapping_increment(u32* counter, u32 last) { return atomicInc(counter, last); }
+
+SPLITPLAN_FN void wait_for_other_block() {}
+
+SPLITPLAN_FN void release_next_launch() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+SPLITPLAN_FN void wait_for_previous_launch() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
+
+SPLITPLAN_FN u32 funnel_shift_right(u32 low, u32 high, u32 bits) { return __funnelshift_r(low, high, bits); }
+
+SPLITPLAN_FN u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
+SPLITPLAN_FN u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
+
+SPLITPLAN_FN f32 multiply_add(f32 a, f32 b, f32 c) { return __fmaf_rn(a, b, c); }
+SPLITPLAN_FN f64 multiply_add(f64 a, f64 b, f64 c) { return __fma_rn(a, b, c); }
+
+SPLITPLAN_FN f32 max_or_nan(f32 a, f32 b) {
+    f32 result;
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
+    return result;
+}
+
+SPLITPLAN_FN f32 min_or_nan(f32 a, f32 b) {
+    f32 result;
+    asm("min.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
+    return result;
+}
+
+SPLITPLAN_FN f32 half_to_float(u16 bits) {
+    f32 value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+}
+
+SPLITPLAN_FN u16 float_to_half(f32 value) {
+    u16 bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+}
+
+} // namespace splitplan::kernels

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "splitplan/kernels/platform/types.hpp"
+
+// Each of these defines the same functions; emulator.hpp says what they do.
+#if defined(__HIP__)
+#include "splitplan/kernels/platform/amd.hpp"
+#elif defined(__CUDACC__)
+#include "splitplan/kernels/platform/nvidia.hpp"
+#else
+#include "splitplan/kernels/platform/emulator.hpp"
+#endif
+
+namespace splitplan::kernels {
+
+/// The object whose first bytes are those of `from`; any further bytes are zero.
+template <class To, class From>
+SPLITPLAN_FN To reinterpret_bits(const From& from) {
+    To to{};
+    copy_bytes(&to, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+    return to;
+}
+
+template <class T>
+SPLITPLAN_FN constexpr T lesser(T a, T b) {
+    return b < a ? b : a;
+}
+
+template <class T>
+SPLITPLAN_FN constexpr T greater(T a, T b) {
+    return a < b ? b : a;
+}
+
+/// Blocks are numbered x fastest. The planner gives kernels with a 32-bit `Index` a grid along x alone.
+template <class Index>
+SPLITPLAN_FN Index block_number(Index grid_x, Index grid_y) {
+    const Index3 block = block_index();
+    if constexpr (sizeof(Index) == 4) {
+        return block.x;
+    } else {
+        return block.x + grid_x * (block.y + grid_y * block.z);
+    }
+}
+
+} // namespace splitplan::kernels

@@ -1,0 +1,57 @@
+#pragma once
+
+// A reduction is a state with an identity, a merge and a finish. Lanes, waves, blocks and splits share the merge.
+//
+//   identity()                      the state of no elements
+//   neutral()                       an element that changes no result: it stands in for masked ones
+//   lift(element, position)         the state of one element
+//   merge(a, b)                     associative; `a` comes first along the axis unless `commutative`
+//   append(state, element, at)      `merge(state, lift(element, at))` for a position past all those in `state`
+//   relocate(state, scale, offset)  the state if each position p had been `p * scale + offset`
+//   finish(state, length)           the result
+
+#include "splitplan/kernels/core/operators.hpp"
+
+namespace splitplan::kernels {
+
+/// Reduces with an associative operator that has a static `identity()`.
+template <class In, class Operator, class Out = In, bool Commutative = true>
+struct Fold {
+    using Input = In;
+    using State = accumulator_t<Operator, decltype(Operator::identity())>;
+    using Output = Out;
+    static constexpr bool commutative = Commutative;
+    static constexpr bool selects_by_wave_max = false;
+
+    static SPLITPLAN_FN State identity() { return Operator::identity(); }
+    static SPLITPLAN_FN Input neutral() { return Operator::template identity<Input>(); }
+    static SPLITPLAN_FN State lift(Input element, u64 /*position*/) { return convert<State>(element); }
+    static SPLITPLAN_FN State merge(State a, State b) { return Operator{}(a, b); }
+    static SPLITPLAN_FN State append(State state, Input element, u64 at) { return merge(state, lift(element, at)); }
+    static SPLITPLAN_FN State relocate(State state, u64 /*scale*/, u64 /*offset*/) { return state; }
+    static SPLITPLAN_FN Output finish(State state, u64 /*length*/) { return convert<Output>(state); }
+};
+
+template <class In, class Accumulator, class Out>
+struct Mean : Fold<In, Plus<Accumulator>, Out> {
+    static SPLITPLAN_FN Out finish(Accumulator sum, u64 length) {
+        if constexpr (is_complex<Accumulator>) {
+            const auto count = static_cast<decltype(sum.real)>(length);
+            return convert<Out>(Accumulator{sum.real / count, sum.imag / count});
+        } else {
+            using Real = Conditional<is_same<Widened<Accumulator>, f32>, f32, f64>;
+            return convert<Out>(convert<Real>(sum) / static_cast<Real>(length));
+        }
+    }
+};
+
+/// `all` or `any`. The state is non-zero once an element has settled the answer.
+template <class In, bool All, class Out>
+struct Truth : Fold<In, Maximum<u32>, Out> {
+    static SPLITPLAN_FN In neutral() { return convert<In>(Bool{All}); }
+    static SPLITPLAN_FN u32 lift(In element, u64 /*position*/) { return (convert<Bool>(element).byte != 0) != All; }
+    static SPLITPLAN_FN u32 append(u32 state, In element, u64 at) { return state | lift(element, at); }
+    static SPLITPLAN_FN Out finish(u32 state, u64 /*length*/) { return convert<Out>(Bool{(state != 0) != All}); }
+};
+
+} // namespace splitplan::kernels

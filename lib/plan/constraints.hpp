@@ -1,0 +1,42 @@
+#pragma once
+
+#include "splitplan/plan/arithmetic.hpp"
+#include "splitplan/plan/names.hpp"
+
+#include <array>
+#include <optional>
+
+namespace splitplan {
+
+enum class Policy : std::uint8_t { automatic, factor, padded, none };
+
+inline Names names_of(Policy /*policy*/) {
+    static constexpr auto names = std::to_array<std::string_view>({"auto", "factor", "padded", "none"});
+    return names;
+}
+
+/// Who merges the splits of an output.
+enum class Finish : std::uint8_t { none, single_launch, second_launch };
+
+inline Names names_of(Finish /*finish*/) {
+    static constexpr auto names = std::to_array<std::string_view>({"none", "single_launch", "second_launch"});
+    return names;
+}
+
+/// What the user asks of a plan. Under `factor`, `min_size` and `max_splits` are stopping thresholds; all else is hard.
+struct Constraints {
+    Policy policy = Policy::automatic;
+    std::optional<u64> splits;
+    std::optional<u64> chunk;
+    std::optional<u64> min_size;
+    std::optional<u64> max_splits; ///< 0 is no limit.
+    std::optional<u64> align;
+    std::optional<u64> block_size;
+    std::optional<u64> max_workspace;
+    std::optional<Finish> finish; ///< Applies where there are several splits.
+    bool batch_invariant = false;
+
+    bool operator==(const Constraints&) const = default;
+};
+
+} // namespace splitplan

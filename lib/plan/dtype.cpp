@@ -1,0 +1,77 @@
+#include "splitplan/plan/dtype.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace splitplan {
+
+namespace {
+
+struct TypeFacts {
+    std::string_view name;
+    std::string_view kernel_type;
+    u64 bytes;
+    Kind kind;
+    std::array<std::string_view, 4> spellings;
+};
+
+constexpr auto types = std::to_array<TypeFacts>({
+    {"bool", "Bool", 1, Kind::boolean, {"boolean", "bool_"}},
+    {"i8", "i8", 1, Kind::signed_integer, {"int8", "int8_t", "s8"}},
+    {"i16", "i16", 2, Kind::signed_integer, {"int16", "int16_t", "s16", "short"}},
+    {"i32", "i32", 4, Kind::signed_integer, {"int32", "int32_t", "s32", "int"}},
+    {"i64", "i64", 8, Kind::signed_integer, {"int64", "int64_t", "s64", "long"}},
+    {"i128", "i128", 16, Kind::signed_integer, {"int128", "int128_t"}},
+    {"u8", "u8", 1, Kind::unsigned_integer, {"uint8", "uint8_t", "ubyte"}},
+    {"u16", "u16", 2, Kind::unsigned_integer, {"uint16", "uint16_t", "ushort"}},
+    {"u32", "u32", 4, Kind::unsigned_integer, {"uint32", "uint32_t", "uint"}},
+    {"u64", "u64", 8, Kind::unsigned_integer, {"uint64", "uint64_t", "ulong"}},
+    {"u128", "u128", 16, Kind::unsigned_integer, {"uint128", "uint128_t"}},
+    {"f16", "f16", 2, Kind::real, {"float16", "fp16", "half"}},
+    {"bf16", "bf16", 2, Kind::real, {"bfloat16"}},
+    {"f32", "f32", 4, Kind::real, {"float32", "fp32", "float", "single"}},
+    {"f64", "f64", 8, Kind::real, {"float64", "fp64", "double"}},
+    {"complex64", "c64", 8, Kind::complex, {"c64", "cfloat"}},
+    {"complex128", "c128", 16, Kind::complex, {"c128", "cdouble"}},
+});
+
+constexpr auto type_names = [] {
+    std::array<std::string_view, types.size()> names{};
+    std::ranges::transform(types, names.begin(), &TypeFacts::name);
+    return names;
+}();
+
+const TypeFacts& facts_of(DType type) { return types.at(static_cast<std::size_t>(type)); }
+
+} // namespace
+
+Names names_of(DType /*type*/) { return type_names; }
+
+DType parse_dtype(std::string_view field, std::string_view text) {
+    std::string name = canonical_name(text);
+    for (const std::string_view prefix : {"torch.", "numpy.", "np.", "jnp.", "tl."}) {
+        name.erase(0, name.starts_with(prefix) ? prefix.size() : 0);
+    }
+    const auto* const found = std::ranges::find_if(types, [&](const TypeFacts& type) {
+        return type.name == name || (!name.empty() && std::ranges::count(type.spellings, name) != 0);
+    });
+    return found != types.end() ? static_cast<DType>(found - types.begin()) : parse_name<DType>(field, text);
+}
+
+u64 size_of(DType type) { return facts_of(type).bytes; }
+
+Kind kind_of(DType type) { return facts_of(type).kind; }
+
+std::string_view kernel_type_of(DType type) { return facts_of(type).kernel_type; }
+
+DType widened(DType type) {
+    if (size_of(type) >= 4) {
+        return type;
+    }
+    if (kind_of(type) == Kind::real) {
+        return DType::f32;
+    }
+    return kind_of(type) == Kind::signed_integer ? DType::i32 : DType::u32;
+}
+
+} // namespace splitplan

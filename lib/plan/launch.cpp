@@ -1,0 +1,64 @@
+#include "splitplan/plan/launch.hpp"
+
+#include <algorithm>
+
+namespace splitplan {
+
+void Kernel::define_type(std::string_view member, std::string_view type) {
+    config.append("    using ").append(member).append(" = ").append(type).append(";\n");
+}
+
+void Kernel::define(std::string_view member, std::string_view type, std::string_view value) {
+    config.append("    static constexpr ").append(type).append(" ").append(member);
+    config.append(" = ").append(value).append(";\n");
+}
+
+void Kernel::define(std::string_view member, u64 value) { define(member, "int", std::to_string(value)); }
+
+void Kernel::define_flag(std::string_view member, bool value) { define(member, "bool", value ? "true" : "false"); }
+
+u64 max_blocks_along(const Device& device, std::size_t dimension, u64 threads) {
+    const u64 blocks = device.max_grid.at(dimension);
+    return device.max_grid_threads == 0 ? blocks : std::min(blocks, device.max_grid_threads / threads);
+}
+
+std::optional<Dim3> fit_grid(const Device& device, u64 blocks, u64 threads) {
+    const u64 max_x = max_blocks_along(device, 0, threads);
+    if (blocks <= max_x) {
+        return Dim3{blocks, 1, 1};
+    }
+    if (max_x == 0) {
+        return std::nullopt;
+    }
+    const u64 lines = ceil_div(blocks, max_x);
+    const u64 z = ceil_div(lines, max_blocks_along(device, 1, 1));
+    if (z > max_blocks_along(device, 2, 1)) {
+        return std::nullopt;
+    }
+    const u64 y = ceil_div(lines, z);
+    return Dim3{ceil_div(blocks, y * z), y, z};
+}
+
+void check_limits(const Launch& launch, const Device& device) {
+    const std::string_view kernel = launch.kernel.name;
+    if (launch.threads() == 0 || launch.threads() > device.max_block_size) {
+        refuse("block: {} has {} threads; {} allows 1 to {}", kernel, launch.threads(), device.name,
+               device.max_block_size);
+    }
+    for (std::size_t dimension = 0; dimension < 3; ++dimension) {
+        const u64 limit = max_blocks_along(device, dimension, launch.block.at(dimension));
+        if (const u64 blocks = launch.grid.at(dimension); blocks == 0 || blocks > limit) {
+            refuse("grid: {} has {} blocks along {}; {} allows 1 to {}", kernel, blocks, "xyz"[dimension], device.name,
+                   limit);
+        }
+    }
+    if (launch.shared_bytes > device.max_shared_bytes) {
+        refuse("shared_bytes: {} takes {}; {} allows {}", kernel, launch.shared_bytes, device.name,
+               device.max_shared_bytes);
+    }
+    if (launch.early && !device.early_launch) {
+        refuse("early: {} cannot start a launch early", device.name);
+    }
+}
+
+} // namespace splitplan

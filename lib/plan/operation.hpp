@@ -1,0 +1,25 @@
+#pragma once
+
+// What the planner and an operation pass to each other.
+
+#include "splitplan/plan/launch.hpp"
+#include "splitplan/plan/split.hpp"
+
+#include <vector>
+
+namespace splitplan {
+
+/// One way to run a problem. It is small, so that many can be scored; `lower` makes launches of the winner.
+template <class Schedule>
+struct CandidateOf {
+    Split split;
+    Schedule schedule;
+    double time_us = 0;
+};
+
+struct Lowered {
+    Workspace workspace;
+    std::vector<Launch> launches;
+};
+
+} // namespace splitplan

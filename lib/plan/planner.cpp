@@ -1,0 +1,114 @@
+#include "splitplan/plan/planner.hpp"
+
+#include <algorithm>
+
+namespace splitplan {
+
+namespace {
+
+void check_block_size(const Constraints& constraints, const Device& device) {
+    const u64 threads = constraints.block_size.value_or(device.wave_size);
+    if (threads % device.wave_size != 0 || threads > device.max_block_size) {
+        refuse("block_size: {} does not suit {}; give a multiple of its wave size {}, up to {}", threads, device.name,
+               device.wave_size, device.max_block_size);
+    }
+}
+
+/// The problem must be complete. The list is never empty: an operation refuses what it cannot plan.
+template <class Consume>
+auto with_candidates(const Problem& problem, const Profile& profile, Consume consume) {
+    check_block_size(problem.constraints, profile.device);
+    return std::visit(
+        [&](const auto& operation) { return consume(candidates(operation, problem.constraints, profile)); },
+        problem.operation);
+}
+
+Candidate fastest_candidate(const Problem& problem, const Profile& profile) {
+    return with_candidates(problem, profile, [](const auto& listed) {
+        const auto& best = *std::ranges::min_element(listed, {}, [](const auto& each) { return each.time_us; });
+        return Candidate{best.split, best.schedule, best.time_us};
+    });
+}
+
+} // namespace
+
+Problem complete(Problem problem) {
+    problem.constraints = complete(problem.constraints);
+    std::visit([](auto& operation) { operation = complete(std::move(operation)); }, problem.operation);
+    return problem;
+}
+
+void check_without_device(const Problem& problem) {
+    const u64 length = std::visit([](const auto& operation) { return split_length(operation); }, problem.operation);
+    static_cast<void>(SplitRule(length, problem.constraints));
+}
+
+std::vector<Buffer> buffers_of(const Problem& problem) {
+    return std::visit([](const auto& operation) { return buffers_of(operation); }, problem.operation);
+}
+
+u64 bytes_moved(const Problem& problem) {
+    return std::visit([](const auto& operation) { return bytes_moved(operation); }, problem.operation);
+}
+
+Problem under_policy(Problem problem, Policy policy) {
+    Constraints& constraints = problem.constraints;
+    constraints.splits = constraints.chunk = std::nullopt;
+    if (constraints.policy == Policy::factor || policy == Policy::factor) {
+        constraints.min_size = constraints.max_splits = std::nullopt;
+    }
+    if (policy == Policy::factor) {
+        constraints.align = constraints.max_workspace = std::nullopt;
+    }
+    constraints.policy = policy;
+    constraints = complete(constraints);
+    return problem;
+}
+
+std::vector<Candidate> list_candidates(const Problem& problem, const Profile& profile) {
+    std::vector<Candidate> all;
+    with_candidates(complete(problem), profile, [&](const auto& listed) {
+        for (const auto& each : listed) {
+            all.push_back({each.split, each.schedule, each.time_us});
+        }
+    });
+    std::ranges::stable_sort(all, {}, &Candidate::time_us);
+    return all;
+}
+
+Plan make_plan(const Problem& problem, const Profile& profile) {
+    const Problem completed = complete(problem);
+    Plan plan = make_plan(completed, profile.device, fastest_candidate(completed, profile));
+    plan.estimate.calibrated = profile.calibrated;
+    if (completed.constraints.policy != Policy::automatic) {
+        plan.recommended = fastest_candidate(under_policy(completed, Policy::automatic), profile);
+    }
+    return plan;
+}
+
+Plan make_plan(const Problem& problem, const Device& device, const Candidate& candidate) {
+    Plan plan;
+    plan.problem = complete(problem);
+    plan.device = device;
+    plan.schedule = candidate.schedule;
+    plan.estimate.time_us = candidate.time_us;
+    const Constraints& constraints = plan.problem.constraints;
+    check_block_size(constraints, device);
+
+    Lowered lowered = std::visit(
+        [&]<class Op>(const Op& operation) {
+            plan.split =
+                SplitRule(split_length(operation), constraints).require(candidate.split.splits, candidate.split.chunk);
+            return lower(operation, constraints, device, plan.split,
+                         std::get<typename Op::Schedule>(candidate.schedule));
+        },
+        plan.problem.operation);
+    for (const Launch& launch : lowered.launches) {
+        check_limits(launch, device);
+    }
+    plan.workspace = std::move(lowered.workspace);
+    plan.launches = std::move(lowered.launches);
+    return plan;
+}
+
+} // namespace splitplan

@@ -1,0 +1,33 @@
+#pragma once
+
+// The planner is pure: it reads no file and asks no GPU. Bad input throws `Error` with `Status::bad_input`.
+
+#include "splitplan/plan/plan.hpp"
+
+namespace splitplan {
+
+/// The same problem with every default filled in.
+Problem complete(Problem problem);
+
+/// Refuses constraints that no device could keep. The problem must be complete.
+void check_without_device(const Problem& problem);
+
+/// The buffers that a call takes, in order. The problem must be complete.
+std::vector<Buffer> buffers_of(const Problem& problem);
+
+/// The bytes that any kernel for the problem must read and write. The problem must be complete.
+u64 bytes_moved(const Problem& problem);
+
+/// The same problem under another policy, less the constraints that only spoke to the old one.
+Problem under_policy(Problem problem, Policy policy);
+
+/// Every way that the planner considers, fastest estimate first.
+std::vector<Candidate> list_candidates(const Problem& problem, const Profile& profile);
+
+Plan make_plan(const Problem& problem, const Profile& profile);
+
+/// The plan for one candidate, which may come from anywhere: it is refused unless it covers the problem exactly once,
+/// keeps the constraints and fits the device.
+Plan make_plan(const Problem& problem, const Device& device, const Candidate& candidate);
+
+} // namespace splitplan

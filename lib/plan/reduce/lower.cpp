@@ -1,0 +1,158 @@
+#include "splitplan/kernels/core/team.hpp"
+#include "splitplan/kernels/reduce/parameters.hpp"
+#include "splitplan/plan/reduce/tiling.hpp"
+
+namespace splitplan::reduce {
+
+namespace {
+
+class Lowering {
+public:
+    Lowering(const Problem& problem, const Setting& setting, const Split& split, const Schedule& schedule,
+             const Tiling& tiling)
+        : problem_(problem), setting_(setting), split_(split), schedule_(schedule), tiling_(tiling) {}
+
+    [[nodiscard]] Launch main_launch() const {
+        Launch launch = start_launch(tiling_.blocks, schedule_.block_size);
+        launch.shared_bytes = tiling_.shared_bytes;
+        Kernel& kernel = launch.kernel;
+        kernel.define("lanes", tiling_.lanes);
+        kernel.define("width", tiling_.width);
+        kernel.define("unroll", schedule_.unroll);
+        kernel.define_flag("aligned", tiling_.aligned);
+        if (is_columns(schedule_.pattern)) {
+            name(kernel, "columns", "ReduceColumns");
+            kernel.define_flag("narrow", schedule_.pattern == Pattern::narrow_columns);
+            kernel.define_flag("grouped", tiling_.group > 1);
+
+            kernel.define_flag("one_row_a_pass", tiling_.rows_per_pass == 1);
+        } else if (schedule_.pattern == Pattern::short_rows) {
+            name(kernel, "short_rows", "ReduceShortRows");
+            kernel.define("steps", tiling_.steps);
+            kernel.define_flag("contiguous", setting_.is_contiguous_row());
+        } else if (schedule_.pattern == Pattern::rows) {
+            name(kernel, "rows", "ReduceRows");
+
+        } else {
+            name(kernel, "strided_rows", "ReduceStridedRows");
+        }
+        return launch;
+    }
+
+    [[nodiscard]] Launch merge_launch() const {
+        Launch launch = start_launch(tiling_.merge_blocks, tiling_.merge_block_size);
+        launch.shared_bytes =
+            kernels::team_scratch_bytes(tiling_.state_bytes, tiling_.merge_block_size / setting_.device.wave_size);
+        launch.early = setting_.device.early_launch;
+        name(launch.kernel, "finish", "MergeSplits");
+        return launch;
+    }
+
+    [[nodiscard]] Workspace workspace() const {
+        if (schedule_.finish == Finish::none) {
+            return {};
+        }
+        const u64 bytes = tiling_.workspace_bytes - tiling_.partials_offset;
+        const std::string layout = fmt::format("[{} outputs][{} splits] of {}", setting_.geometry.outputs,
+                                               split_.splits, describe(problem_, setting_.state, tiling_.index_bytes));
+        if (schedule_.finish == Finish::second_launch) {
+            return {{{"partials", 0, bytes, false, layout}}};
+        }
+        return {{{"tickets", 0, 4 * tiling_.tiles, true, fmt::format("[{} tiles] of u32", tiling_.tiles)},
+                 {"flagged_partials", tiling_.partials_offset, bytes, true,
+                  layout + ", each 32 bits in a u64 whose bit 32 says ready"}}};
+    }
+
+private:
+    static void name(Kernel& kernel, std::string_view file, std::string_view type) {
+        kernel.header = fmt::format("reduce/{}.hpp", file);
+        kernel.name = type;
+    }
+
+    [[nodiscard]] Launch start_launch(u64 blocks, u64 block_size) const {
+        Launch launch;
+        launch.grid = fit_grid(setting_.device, blocks, block_size).value_or(Dim3{blocks, 1, 1});
+        launch.block = {block_size, 1, 1};
+        Kernel& kernel = launch.kernel;
+        kernel.prelude = problem_.custom ? problem_.custom->source : "";
+        kernel.define_type("Index", tiling_.index_bytes == 4 ? "u32" : "u64");
+        kernel.define_type("Reduction", kernel_reduction(problem_, setting_.state));
+        kernel.define("wave", setting_.device.wave_size);
+        kernel.define("block", block_size);
+        kernel.define("kept_rank", setting_.geometry.kept.size());
+        kernel.define("reduced_rank", setting_.geometry.reduced.size());
+        kernel.define("finish", "Finish", fmt::format("Finish::{}", name_of(schedule_.finish)));
+        kernel.define("merge_lanes", tiling_.merge_lanes);
+        if (tiling_.index_bytes == 4) {
+            append_arguments<kernels::u32>(launch);
+        } else {
+            append_arguments<kernels::u64>(launch);
+        }
+        return launch;
+    }
+
+    template <class Index>
+    void append_arguments(Launch& launch) const {
+        const Geometry& geometry = setting_.geometry;
+        const auto index = [](u64 value) { return static_cast<Index>(value); };
+        const auto divisor = kernels::Divisor<Index>::of;
+        launch.append(kernels::Extents<Index>{
+            .outputs = index(geometry.outputs),
+            .length = index(geometry.length),
+            .chunk = index(split_.chunk),
+            .splits = index(split_.splits),
+            .span = index(geometry.span),
+            .tile_outputs = index(tiling_.tile_outputs),
+            .blocks = index(tiling_.blocks),
+            .grid_x = index(launch.grid[0]),
+            .grid_y = index(launch.grid[1]),
+            .fastest = divisor(is_columns(schedule_.pattern) ? tiling_.tiles : split_.splits),
+            .partials_offset = index(tiling_.partials_offset),
+            .pitch = divisor(tiling_.pitch),
+            .rows_per_pass = index(tiling_.rows_per_pass),
+            .line_outputs = index(tiling_.line_outputs),
+            .row_span = index(tiling_.row_span),
+            .safe_rows = index(tiling_.safe_rows),
+            .line_tiles = divisor(tiling_.line_tiles),
+            .group = divisor(tiling_.group),
+        });
+        for (const auto* axes : {&geometry.kept, &geometry.reduced}) {
+            for (const Axis& axis : *axes) {
+                launch.append(
+                    kernels::Axis<Index>{divisor(axis.size), index(axis.input_stride), index(axis.result_stride)});
+            }
+        }
+    }
+
+    const Problem& problem_;
+    const Setting& setting_;
+    const Split& split_;
+    const Schedule& schedule_;
+    const Tiling& tiling_;
+};
+
+} // namespace
+
+Lowered lower(const Problem& problem, const Constraints& constraints, const Device& device, const Split& split,
+              const Schedule& schedule) {
+    const Setting setting(problem, constraints, device);
+    const Tiling tiling = tile(setting, split, schedule);
+    if (!tiling.refusal.empty()) {
+        refuse("{}", tiling.refusal);
+    }
+    if (const u64 limit = constraints.max_workspace.value_or(~u64{0}); tiling.workspace_bytes > limit) {
+        refuse("max_workspace: {} splits need {} bytes, not {}; raise max_workspace or use fewer splits", split.splits,
+               tiling.workspace_bytes, limit);
+    }
+    if (setting.geometry.outputs == 0) {
+        return {};
+    }
+    const Lowering lowering(problem, setting, split, schedule, tiling);
+    Lowered lowered{lowering.workspace(), {lowering.main_launch()}};
+    if (schedule.finish == Finish::second_launch) {
+        lowered.launches.push_back(lowering.merge_launch());
+    }
+    return lowered;
+}
+
+} // namespace splitplan::reduce

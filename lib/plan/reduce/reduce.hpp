@@ -1,0 +1,78 @@
+#pragma once
+
+// Reductions, as the planner sees them.
+
+#include "splitplan/plan/operation.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace splitplan::reduce {
+
+inline constexpr std::size_t max_rank = 16;
+
+enum class Op : std::uint8_t { sum, prod, mean, min, max, argmin, argmax, any, all };
+Names names_of(Op);
+
+inline bool is_arg(Op op) { return op == Op::argmin || op == Op::argmax; }
+inline bool is_truth(Op op) { return op == Op::any || op == Op::all; }
+inline bool is_arithmetic(Op op) { return op == Op::sum || op == Op::prod || op == Op::mean; }
+inline bool seeks_largest(Op op) { return op == Op::max || op == Op::argmax; }
+
+/// How threads are laid over the tensor. docs/plan-format.md describes each.
+enum class Pattern : std::uint8_t { rows, short_rows, columns, narrow_columns, strided_rows, strided_columns };
+Names names_of(Pattern);
+
+struct Schedule {
+    Pattern pattern = Pattern::rows;
+    u64 block_size = 0;
+    u64 lanes = 0;  ///< Rows: threads that share an output. Columns: threads side by side in a row (narrow: 1).
+    u64 unroll = 0; ///< Loads that a thread has in flight.
+    Finish finish = Finish::none;
+
+    bool operator==(const Schedule&) const = default;
+};
+
+/// A caller's own element type and operator. They take the place of `op` and the three types.
+struct CustomOperator {
+    std::string source;   ///< Device code that defines both.
+    std::string element;  ///< A trivially copyable type.
+    std::string function; ///< A type with an associative call operator and a static `identity()`.
+    u64 element_bytes = 0;
+    u64 element_alignment = 0;
+    bool commutative = false;
+
+    bool operator==(const CustomOperator&) const = default;
+};
+
+struct Problem {
+    using Schedule = reduce::Schedule;
+
+    Op op = Op::sum;
+    std::vector<u64> shape;
+    std::optional<std::vector<i64>> axes;    ///< Default: all. Negative ones count from the end.
+    std::optional<std::vector<u64>> strides; ///< In elements. Default: C order.
+    DType dtype = DType::f32;
+    std::optional<DType> out_dtype;
+    std::optional<DType> accumulator;
+    std::optional<CustomOperator> custom;
+
+    bool operator==(const Problem&) const = default;
+};
+
+/// Validates the problem and fills in its defaults. All that follows takes a complete problem.
+Problem complete(Problem problem);
+
+bool reduces_axis(const Problem& problem, std::size_t axis);
+u64 split_length(const Problem& problem);
+std::vector<Buffer> buffers_of(const Problem& problem);
+u64 bytes_moved(const Problem& problem);
+
+using Candidate = CandidateOf<Schedule>;
+std::vector<Candidate> candidates(const Problem& problem, const Constraints& constraints, const Profile& profile);
+
+Lowered lower(const Problem& problem, const Constraints& constraints, const Device& device, const Split& split,
+              const Schedule& schedule);
+
+} // namespace splitplan::reduce
