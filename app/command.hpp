@@ -1,0 +1,60 @@
+#pragma once
+
+// Subcommands describe themselves as data, so that only main.cpp compiles the flag parser.
+
+#include "splitplan/json/fields.hpp"
+
+#include <map>
+
+namespace splitplan::app {
+
+/// The flags that were given, by field name, each with its values in order.
+class Arguments {
+public:
+    std::map<std::string, std::vector<std::string>, std::less<>> values;
+
+    [[nodiscard]] std::span<const std::string> all(std::string_view name) const {
+        const auto found = values.find(name);
+        return found != values.end() ? std::span(found->second) : std::span<const std::string>();
+    }
+
+    /// Refuses a flag that was given two different values.
+    [[nodiscard]] std::optional<std::string> text(std::string_view name) const;
+    [[nodiscard]] std::optional<u64> size(std::string_view name, u64 least, u64 most) const;
+
+    template <class Enum>
+    [[nodiscard]] std::optional<Enum> choice(std::string_view name) const {
+        const auto typed = text(name);
+        return typed ? std::optional(parse_name<Enum>(name, *typed)) : std::nullopt;
+    }
+
+    /// The problem's flags as a JSON object of strings.
+    [[nodiscard]] Json problem() const;
+};
+
+struct Command {
+    std::string_view name;
+    std::string_view summary;
+    std::string_view examples;
+    bool takes_problem = false;
+    std::vector<Field> options;
+    Status (*run)(const Arguments&) = nullptr;
+};
+
+Command plan_command();
+Command run_command();
+Command bench_command();
+Command devices_command();
+
+inline constexpr Field problems_option{"problems", "FILE",
+                                       "Many problems or plans, as JSON Lines or a JSON array; - is standard input"};
+inline constexpr Field plan_option{"plan", "FILE", "A saved plan, in place of a problem; - is standard input"};
+inline constexpr Field format_option{"format", "FORMAT", "json (default), table or csv"};
+inline constexpr Field backend_option{"backend", "BACKEND",
+                                      "auto (default: the first with a GPU), hip, cuda or emulator"};
+inline constexpr Field gpu_option{"gpu", "N", "Which GPU, counting from 0"};
+
+/// One line on standard error.
+void print_error(std::string_view message);
+
+} // namespace splitplan::app

@@ -1,0 +1,117 @@
+#include "command.hpp"
+#include "splitplan/json/problem.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <iostream>
+
+namespace splitplan::app {
+
+namespace {
+
+constexpr std::string_view overview = R"(Examples:
+  splitplan plan --dim 1536
+  splitplan plan --op argmax --shape 8x151936 --axes 1 --device h100
+  splitplan run --op sum --shape 64x4096 --axes -1 --backend emulator
+  splitplan bench --format table
+
+Exit status: 0 done; 1 wrong result or run-time failure; 2 bad input; 3 no usable GPU or backend.)";
+
+std::string flag_of(std::string_view field) {
+    std::string flag = fmt::format("--{}", field);
+    std::ranges::replace(flag, '_', '-');
+    return flag;
+}
+
+void add_options(CLI::App& parser, std::span<const Field> fields, const std::string& group, Arguments& arguments) {
+    for (const Field& field : fields) {
+        CLI::Option* const option =
+            field.value.empty() ? parser.add_flag(flag_of(field.name)) : parser.add_option(flag_of(field.name));
+        option->description(std::string(field.help))->group(group)->type_name(std::string(field.value));
+        option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+        option->each([&arguments, name = field.name](const std::string& value) {
+            arguments.values[std::string(name)].push_back(value);
+        });
+    }
+}
+
+void refuse_extras(const CLI::App& parser) {
+    const std::vector<std::string> extras = parser.remaining();
+    if (extras.empty()) {
+        return;
+    }
+    const std::string& word = extras.front();
+    std::vector<std::string> choices;
+    for (const CLI::App* const subcommand : parser.get_subcommands({})) {
+        choices.push_back(subcommand->get_name());
+    }
+    if (word.starts_with('-') || choices.empty()) {
+        choices.clear();
+        for (const CLI::Option* const option : parser.get_options()) {
+            choices.push_back(option->get_name());
+        }
+    }
+    refuse("{} is not understood by '{}'; {}", in_quotes(word), parser.get_name(),
+           suggest(word.substr(0, word.find('=')), std::vector<std::string_view>(choices.begin(), choices.end())));
+}
+
+Status run(int argc, char** argv) {
+    const std::array commands{plan_command(), run_command(), bench_command(), devices_command()};
+    CLI::App parser("Plans how a GPU kernel splits a long axis, and runs and times the kernel.", "splitplan");
+    parser.set_version_flag("--version", "splitplan " SPLITPLAN_VERSION);
+    parser.footer(std::string(overview))->require_subcommand(0, 1)->allow_extras();
+    Arguments arguments;
+    for (const Command& command : commands) {
+        CLI::App& subcommand = *parser.add_subcommand(std::string(command.name), std::string(command.summary));
+        subcommand.footer(fmt::format("Examples:\n{}", command.examples));
+        add_options(subcommand, command.options, "Options", arguments);
+        if (command.takes_problem) {
+            add_options(subcommand, problem_fields(), "Problem", arguments);
+        }
+    }
+    try {
+        parser.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        parser.exit(request);
+        return Status::ok;
+    } catch (const CLI::ParseError& error) {
+        refuse("{}; see --help", error.what());
+    }
+    refuse_extras(parser);
+    for (const Command& command : commands) {
+        if (const CLI::App& subcommand = *parser.get_subcommand(std::string(command.name)); subcommand.parsed()) {
+            refuse_extras(subcommand);
+            return command.run(arguments);
+        }
+    }
+    std::cerr << parser.help();
+    return Status::bad_input;
+}
+
+} // namespace
+
+} // namespace splitplan::app
+
+int main(int argc, char** argv) {
+    using splitplan::Status;
+    using splitplan::app::print_error;
+    std::ios::sync_with_stdio(false);
+    Status status = Status::failed;
+    try {
+        status = splitplan::app::run(argc, argv);
+    } catch (const splitplan::Error& error) {
+        print_error(error.what());
+        status = error.status();
+    } catch (const std::bad_alloc&) {
+        print_error("out of host memory; use a smaller problem");
+    } catch (const std::exception& error) {
+        print_error(error.what());
+    }
+    if (!std::cout.flush() && status == Status::ok) {
+        print_error("cannot write to standard output");
+        status = Status::failed;
+    }
+    return static_cast<int>(status);
+}

@@ -1,0 +1,57 @@
+# Helpers that the targets of this project share.
+
+# Sources include each other as "splitplan/plan/split.hpp", as users of the installed headers do. These links give the
+# source tree that layout.
+set(SPLITPLAN_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
+file(MAKE_DIRECTORY "${SPLITPLAN_INCLUDE_DIR}/splitplan")
+foreach(entry bench embedded.hpp io json plan runtime splitplan.h verify)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/lib/${entry}" "${SPLITPLAN_INCLUDE_DIR}/splitplan/${entry}" SYMBOLIC)
+endforeach()
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/kernels" "${SPLITPLAN_INCLUDE_DIR}/splitplan/kernels" SYMBOLIC)
+
+function(splitplan_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_definitions(${target} PUBLIC SPLITPLAN_VERSION="${PROJECT_VERSION}")
+  target_include_directories(${target} PUBLIC "${SPLITPLAN_INCLUDE_DIR}")
+  target_compile_options(${target} PRIVATE -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local> -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
+                                           -Wno-missing-field-initializers $<$<BOOL:${SPLITPLAN_WERROR}>:-Werror>)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden
+                                             VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+# The static library splitplan::<name>, from every source under lib/<name> but those that match EXCLUDE.
+function(splitplan_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCLUDE" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/lib" "${PROJECT_SOURCE_DIR}/lib/${name}/*.cpp")
+  if(arg_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "${arg_EXCLUDE}")
+  endif()
+  add_library(splitplan_${name} STATIC ${sources})
+  add_library(splitplan::${name} ALIAS splitplan_${name})
+  splitplan_configure(splitplan_${name})
+  target_link_libraries(splitplan_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# A backend, which is loaded from lib/splitplan on first use.
+function(splitplan_module name)
+  add_library(splitplan_${name} MODULE ${ARGN})
+  splitplan_configure(splitplan_${name})
+  target_link_libraries(splitplan_${name} PRIVATE splitplan::plan ${CMAKE_DL_LIBS})
+  target_link_options(splitplan_${name} PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(splitplan_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/splitplan"
+                                                     INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(splitplan_modules splitplan_${name})
+endfunction()
+
+function(splitplan_embed target name root pattern)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/${pattern}")
+  list(TRANSFORM files PREPEND "${root}/" OUTPUT_VARIABLE paths)
+  set(output "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
+  add_custom_command(
+    OUTPUT "${output}"
+    COMMAND "${CMAKE_COMMAND}" "-DNAME=${name}" "-DROOT=${root}" "-DFILES=${files}" "-DOUTPUT=${output}" -P
+            "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+    DEPENDS ${paths} "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+    VERBATIM)
+  target_sources(${target} PRIVATE "${output}")
+endfunction()

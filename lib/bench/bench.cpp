@@ -1,0 +1,158 @@
+#include "splitplan/bench/bench.hpp"
+
+#include "splitplan/json/plan.hpp"
+#include "splitplan/json/problem.hpp"
+#include "splitplan/plan/planner.hpp"
+#include "splitplan/verify/trial.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace splitplan {
+
+namespace {
+
+/// Each probe runs the plan once; this bounds their estimated time.
+constexpr double probing_us = 200'000;
+constexpr u64 emulated_probes = 2;
+
+/// A fixed policy can be a thousand times slower than the plan; this bounds the time spent to show it.
+constexpr double policy_sampling_us = 100'000;
+constexpr u64 least_policy_samples = 3;
+
+u64 runs_within(double budget_us, double each_us) { return static_cast<u64>(budget_us / std::max(each_us, 1.0)); }
+
+/// Copies of a trial's buffers, and the calls that rotate through them.
+class Copies {
+public:
+    Copies(const Session& session, const Trial& trial, std::span<const Buffer> buffers, Sampler::Rotation rotation) {
+        calls_.emplace_back(trial.device().begin(), trial.device().end());
+        while (calls_.size() < rotation.copies) {
+            std::vector<void*>& pointers = calls_.emplace_back();
+            for (const Buffer& buffer : buffers) {
+                pointers.push_back(memory_.emplace_back(session, buffer.bytes).data());
+                if (buffer.access == Access::read && buffer.bytes != 0) {
+                    session.gpu().copy(pointers.back(), trial.device()[pointers.size() - 1], buffer.bytes);
+                }
+            }
+        }
+        calls_.resize(rotation.calls, std::vector(calls_.front()));
+    }
+
+    [[nodiscard]] const Calls& calls() const { return calls_; }
+
+private:
+    std::vector<DeviceMemory> memory_;
+    Calls calls_;
+};
+
+/// A policy that the constraints or the device rule out is left out.
+std::vector<Plan> fixed_policy_plans(const Plan& plan, const Profile& profile) {
+    std::vector<Plan> plans;
+    for (const Policy policy : {Policy::none, Policy::factor}) {
+        try {
+            plans.push_back(make_plan(under_policy(plan.problem, policy), profile));
+        } catch (const Error&) { // NOLINT(bugprone-empty-catch)
+        }
+    }
+    return plans;
+}
+
+} // namespace
+
+Bench::Bench(const Session& session, const Method& method, Harness& harness)
+    : session_(session), method_(method), harness_(harness) {}
+
+Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies) {
+    const std::vector<Buffer> buffers = buffers_of(plan.problem);
+    session_.require_device(plan.device);
+    session_.require_memory(total_bytes(buffers));
+    const std::vector<Plan> others = with_policies ? fixed_policy_plans(plan, profile) : std::vector<Plan>{};
+    std::vector<std::vector<Launch>> launches{plan.launches};
+    std::ranges::transform(others, std::back_inserter(launches), &Plan::launches);
+    precompile(session_, plan.device, launches);
+
+    const Sampler& sampler = sampler_ ? *sampler_ : sampler_.emplace(session_, profile, method_);
+    const u64 bytes = bytes_moved(plan.problem);
+    const Sampler::Rotation rotation = sampler.rotation(total_bytes(buffers));
+    const double floor_us = sampler.floor_us(bytes, rotation);
+    Trial trial(session_, plan.problem);
+    const Copies copies(session_, trial, buffers, rotation);
+    const std::string label = label_of(plan.problem);
+
+    Json record{{"name", label}, {"verified", true}};
+    const auto checked_time = [&](const Plan& timed, const std::string& name,
+                                  u64 samples) -> std::optional<Statistics> {
+        const Program program(session_, timed);
+        const u64 probes =
+            session_.emulated() ? emulated_probes : std::max<u64>(runs_within(probing_us, timed.estimate.time_us), 2);
+        if (const auto error = trial.find_error(timed, program, probes)) {
+            record["verified"] = false;
+            record["error"] = fmt::format("{}: {}", name, *error);
+            return std::nullopt;
+        }
+        return harness_.run(name, sampler.prepare(program, copies.calls()), samples, bytes, floor_us);
+    };
+
+    if (const auto time = checked_time(plan, label, method_.samples)) {
+        const double median = std::max(time->median, 1e-3);
+        record.update({{"time_us", rounded(time->median)},
+                       {"min_us", rounded(time->min)},
+                       {"max_us", rounded(time->max)},
+                       {"spread", rounded(time->spread)},
+                       {"floor_us", rounded(floor_us)},
+                       {"floor_share", rounded(floor_us / median)},
+                       {"bytes", bytes},
+                       {"gbs", rounded(static_cast<double>(bytes) / median / 1000)}});
+        for (const Plan& other : others) {
+            const std::string policy(name_of(other.problem.constraints.policy));
+            const u64 affordable =
+                runs_within(policy_sampling_us, other.estimate.time_us * static_cast<double>(rotation.calls));
+            const u64 samples = std::min(std::max(affordable, least_policy_samples), method_.samples);
+            const auto other_time =
+                other.launches == plan.launches ? time : checked_time(other, label + "/" + policy, samples);
+            if (other_time) {
+                record["policies"][policy] = {{"splits", other.split.splits},
+                                              {"time_us", rounded(other_time->median)},
+                                              {"slowdown", rounded(other_time->median / median)}};
+            }
+        }
+    }
+    record["plan"] = plan_to_json(plan);
+    record["method"] = {{"cache", name_of(method_.cache)},
+                        {"launch", name_of(method_.launch)},
+                        {"samples", method_.samples},
+                        {"calls", rotation.calls},
+                        {"copies", rotation.copies},
+                        {"evicted_bytes", sampler.evicted_bytes()},
+                        {"timer", session_.emulated() ? "host_clock" : "device_events"}};
+    record["machine"] = machine_to_json(session_);
+    return record;
+}
+
+Json machine_to_json(const Session& session) {
+    Json json{{"backend", name_of(session.kind())}, {"emulated", session.emulated()}};
+    if (const auto& facts = session.facts()) {
+        json.update({{"gpu", facts->device.name},
+                     {"architecture", facts->device.architecture},
+                     {"compute_units", facts->device.compute_units},
+                     {"memory_bytes", facts->memory_bytes},
+                     {"runtime", facts->runtime}});
+    }
+    json["splitplan"] = SPLITPLAN_VERSION;
+    return json;
+}
+
+std::string label_of(const Problem& problem) {
+    if (!problem.name.empty()) {
+        return problem.name;
+    }
+    const Buffer first = buffers_of(problem).front();
+    std::string sizes;
+    for (const u64 size : first.shape) {
+        sizes += fmt::format("{}{}", sizes.empty() ? "" : "x", size);
+    }
+    return fmt::format("{}-{}-{}", problem_to_json(problem)["op"].get<std::string>(), name_of(first.dtype),
+                       sizes.empty() ? "scalar" : sizes);
+}
+
+} // namespace splitplan

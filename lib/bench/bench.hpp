@@ -1,0 +1,29 @@
+#pragma once
+
+#include "splitplan/bench/harness.hpp"
+#include "splitplan/json/document.hpp"
+
+namespace splitplan {
+
+/// Checks plans, then times them beside the floor and beside the plans of the fixed policies.
+class Bench {
+public:
+    Bench(const Session& session, const Method& method, Harness& harness);
+
+    /// The record that `splitplan bench` prints. A plan that fails its check has `verified` false and no time.
+    Json measure(const Plan& plan, const Profile& profile, bool with_policies);
+
+private:
+    const Session& session_;
+    Method method_;
+    Harness& harness_;
+    std::optional<Sampler> sampler_;
+};
+
+/// The backend and the GPU, for a record.
+Json machine_to_json(const Session& session);
+
+/// The problem's name, or one made of its operation and shapes.
+std::string label_of(const Problem& problem);
+
+} // namespace splitplan

@@ -1,0 +1,104 @@
+#include "splitplan/bench/sampler.hpp"
+
+#include "splitplan/bench/memory_programs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace splitplan {
+
+namespace {
+
+constexpr u64 max_calls = 32;
+constexpr u64 rotation_bytes = u64{2} << 30;
+constexpr u64 floor_samples = 7;
+constexpr u64 allocation_granule = 512;
+
+/// Caches do not replace strictly by age, so eviction reads several times their size. The least size also keeps the
+/// GPU busy while the host enqueues the timed work.
+constexpr u64 evictions_a_cache = 4;
+constexpr u64 least_evicted_bytes = u64{512} << 20;
+
+} // namespace
+
+Sampler::Sampler(const Session& session, const Profile& profile, const Method& method)
+    : session_(session), profile_(profile), method_(method) {
+    if (method.cache == CacheState::cold && !session.emulated()) {
+        evicted_bytes_ = std::max(evictions_a_cache * profile.cache_bytes, least_evicted_bytes);
+        eviction_memory_ = make_noise(session, profile, evicted_bytes_);
+        evictor_.emplace(make_evictor(session, profile, evicted_bytes_));
+    }
+}
+
+Sampler::Rotation Sampler::rotation(u64 bytes) const {
+    if (session_.emulated()) {
+        return {};
+    }
+    bytes = std::max<u64>(bytes, 1);
+    const u64 calls = std::clamp<u64>(rotation_bytes / bytes, 2, max_calls);
+    if (method_.cache == CacheState::warm) {
+        return {calls, 1};
+    }
+    // Where memory is short, fewer calls keep each one on a copy of its own.
+    const u64 copies = std::min(calls, 1 + session_.gpu().free_bytes() / 2 / bytes);
+    return {copies, copies};
+}
+
+Sample Sampler::prepare(const Program& program, Calls calls) const {
+    Gpu& gpu = session_.gpu();
+    const auto count = static_cast<double>(calls.size());
+    Gpu::Work work = [&program, &gpu, calls = std::move(calls)] {
+        for (const std::vector<void*>& buffers : calls) {
+            program.enqueue(buffers, gpu.stream());
+        }
+    };
+    if (method_.launch == LaunchMode::graph) {
+        work = gpu.capture(work);
+    }
+    Sample sample = [this, &gpu, work, count] {
+        // Something is always running when the start event is enqueued, so the host's delay is not timed.
+        if (evictor_) {
+            evictor_->enqueue(std::array<void*, 1>{eviction_memory_.data()}, gpu.stream());
+        } else if (!session_.emulated()) {
+            work();
+        }
+        return gpu.time_us(work) / count;
+    };
+    if (!session_.emulated()) {
+        sample();
+    }
+    return sample;
+}
+
+double Sampler::floor_us(u64 bytes, Rotation rotation) const {
+    const u64 pitch = ceil_multiple(bytes, allocation_granule);
+    const DeviceMemory memory = make_noise(session_, profile_, pitch * rotation.copies);
+    Calls calls;
+    for (u64 call = 0; call < rotation.calls; ++call) {
+        calls.push_back({memory.data() + call % rotation.copies * pitch});
+    }
+    double fastest = HUGE_VAL;
+    for (const Program& reader : make_readers(session_, profile_, bytes)) {
+        fastest = std::min(fastest, median_of(prepare(reader, calls), std::min(floor_samples, method_.samples)));
+    }
+    return fastest;
+}
+
+Statistics summarise(std::vector<double> samples) {
+    std::ranges::sort(samples);
+    const auto quantile = [&](double fraction) {
+        const double place = fraction * static_cast<double>(samples.size() - 1);
+        return std::lerp(samples.at(static_cast<std::size_t>(place)),
+                         samples.at(static_cast<std::size_t>(std::ceil(place))), place - std::floor(place));
+    };
+    const double median = quantile(0.5);
+    return {median, samples.front(), samples.back(), median > 0 ? (quantile(0.75) - quantile(0.25)) / median : 0};
+}
+
+double median_of(const Sample& sample, u64 count) {
+    std::vector<double> samples(count);
+    std::ranges::generate(samples, std::cref(sample));
+    return summarise(std::move(samples)).median;
+}
+
+} // namespace splitplan

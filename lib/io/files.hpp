@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace splitplan {
+
+/// None if the file cannot be read.
+std::optional<std::string> read_file(const std::filesystem::path& path);
+
+enum class Durability : std::uint8_t { none, survives_power_loss };
+
+/// Writes the parts to a new file and renames it over `path`, so that a reader sees the old file or the whole new
+/// one. A link is followed, and a pipe or a device is written to directly.
+void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts,
+                  Durability durability);
+
+} // namespace splitplan

@@ -1,0 +1,103 @@
+#include "splitplan/json/document.hpp"
+
+#include "splitplan/plan/error.hpp"
+#include "splitplan/plan/names.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <cerrno>
+#include <cmath>
+#include <iostream>
+#include <system_error>
+#include <vector>
+
+namespace splitplan {
+
+namespace {
+
+// Finding a key in an ordered object takes linear time.
+constexpr std::size_t max_object_keys = 1024;
+
+/// Watches the parser, to stop it at a limit or a repeated key.
+class Watcher {
+public:
+    bool operator()(int depth, Json::parse_event_t event, const Json& parsed) {
+        const bool opens = event == Json::parse_event_t::object_start || event == Json::parse_event_t::array_start;
+        if (opens && depth >= max_document_depth) {
+            refuse("JSON: nested past the limit of {} levels; flatten it", max_document_depth);
+        }
+        if (event == Json::parse_event_t::object_start) {
+            open_objects_.emplace_back();
+        } else if (event == Json::parse_event_t::object_end) {
+            open_objects_.pop_back();
+        } else if (event == Json::parse_event_t::key) {
+            add_key(parsed.get_ref<const std::string&>());
+        }
+        return true;
+    }
+
+private:
+    void add_key(const std::string& key) {
+        std::vector<std::string>& keys = open_objects_.back();
+        if (std::ranges::count(keys, key) != 0) {
+            refuse("{}: the key appears twice; keep one", in_quotes(key));
+        }
+        if (keys.size() == max_object_keys) {
+            refuse("JSON: an object has more than {} keys", max_object_keys);
+        }
+        keys.push_back(key);
+    }
+
+    std::vector<std::vector<std::string>> open_objects_;
+};
+
+} // namespace
+
+Json parse_json(std::string_view text) {
+    if (text.size() > max_document_bytes) {
+        refuse("JSON: the document is past the limit of 16 MiB; give one problem a line");
+    }
+    if (text.find('\0') != std::string_view::npos) {
+        refuse("JSON: the text holds zero bytes, as UTF-16 and binary files do; save it as UTF-8");
+    }
+    try {
+        return Json::parse(text, Watcher{}, true, true);
+    } catch (const Json::exception& error) {
+        const std::string_view message = error.what();
+        refuse("JSON: {}", message.substr(message.find(' ') + 1, 240)); // Less the library's error code.
+    }
+}
+
+std::ifstream open_input(std::string_view field, const std::filesystem::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    std::error_code cause(errno, std::generic_category());
+    if (file && std::filesystem::is_directory(path, cause)) {
+        refuse("{}: {} is a directory; name a file", field, in_quotes(path.string()));
+    }
+    if (!file) {
+        refuse("{}: cannot open {}: {}", field, in_quotes(path.string()), cause.message());
+    }
+    return file;
+}
+
+Json read_json_file(std::string_view field, const std::filesystem::path& path) {
+    std::ifstream file = path == "-" ? std::ifstream() : open_input(field, path);
+    std::istream& input = path == "-" ? std::cin : file;
+    std::string text;
+    for (std::istreambuf_iterator<char> next(input), end; next != end && text.size() <= max_document_bytes; ++next) {
+        text += *next;
+    }
+    try {
+        return parse_json(text);
+    } catch (const Error& error) {
+        refuse("{}: {}: {}", field, in_quotes(path.string()), error.what());
+    }
+}
+
+std::string to_text(const Json& value, int indent) {
+    return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+double rounded(double value) { return std::round(value * 1000) / 1000; }
+
+} // namespace splitplan

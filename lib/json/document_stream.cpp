@@ -1,0 +1,120 @@
+#include "splitplan/json/document_stream.hpp"
+
+#include "splitplan/plan/error.hpp"
+
+#include <cctype>
+#include <utility>
+
+namespace splitplan {
+
+namespace {
+
+constexpr int end_of_input = std::streambuf::traits_type::eof();
+
+} // namespace
+
+DocumentStream::DocumentStream(std::streambuf& input) : input_(input) {}
+
+int DocumentStream::take() {
+    const int character = input_.sbumpc();
+    line_ += character == '\n' ? 1 : 0;
+    return character;
+}
+
+/// Leaves the newline that ends a line comment.
+bool DocumentStream::skip_comment(int character) {
+    if (character == '#' || (character == '/' && input_.sgetc() == '/')) {
+        while (input_.sgetc() != '\n' && input_.sgetc() != end_of_input) {
+            take();
+        }
+        return true;
+    }
+    if (character != '/' || input_.sgetc() != '*') {
+        return false;
+    }
+    const std::uint64_t opened = line_;
+    take();
+    for (int previous = 0, current = take(); previous != '*' || current != '/';
+         previous = std::exchange(current, take())) {
+        if (current == end_of_input) {
+            ended_ = true;
+            refuse("line {}: the comment is never closed; end it with */", opened);
+        }
+    }
+    return true;
+}
+
+bool DocumentStream::find_start() {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    for (int character = input_.sgetc(); character != end_of_input; character = input_.sgetc()) {
+        if (character == (in_array_ ? ']' : '[')) {
+            in_array_ = !in_array_;
+        } else if (character == '#' || character == '/') {
+            if (!skip_comment(take())) {
+                input_.sungetc();
+                return true;
+            }
+            continue;
+        } else if (std::isspace(character) == 0 && character != ',' &&
+                   byte_order_mark.find(static_cast<char>(character)) == std::string_view::npos) {
+            return true;
+        }
+        take();
+    }
+    if (std::exchange(in_array_, false)) {
+        refuse("line {}: the array is never closed; the file may be cut short", line_);
+    }
+    return false;
+}
+
+void DocumentStream::append(std::string& text, int character) {
+    if (text.size() == max_document_bytes) {
+        ended_ = true;
+        refuse("line {}: the document is past the limit of 16 MiB; give one problem a line", line_);
+    }
+    text += static_cast<char>(character);
+}
+
+/// A string cannot span lines, so an unclosed one spoils only its own.
+void DocumentStream::copy_string(std::string& text) {
+    for (bool escaped = false; input_.sgetc() != '\n' && input_.sgetc() != end_of_input;) {
+        const int character = take();
+        append(text, character);
+        if (character == '"' && !escaped) {
+            return;
+        }
+        escaped = character == '\\' && !escaped;
+    }
+}
+
+std::optional<DocumentStream::Document> DocumentStream::next() {
+    if (ended_ || !find_start()) {
+        return std::nullopt;
+    }
+    Document document{{}, line_};
+    const bool is_object = input_.sgetc() == '{';
+    std::int64_t depth = 0;
+    while (input_.sgetc() != end_of_input) {
+        if (!is_object && in_array_ && depth == 0 && (input_.sgetc() == ',' || input_.sgetc() == ']')) {
+            break;
+        }
+        const int character = take();
+        if (skip_comment(character)) {
+            append(document.text, ' ');
+            continue;
+        }
+        append(document.text, character);
+        if (character == '"') {
+            copy_string(document.text);
+        }
+        depth += (character == '{' || character == '[' ? 1 : 0) - (character == '}' || character == ']' ? 1 : 0);
+        // A brace in the first column starts the next line's document, even if this one was never closed.
+        const bool line_ends_it = character == '\n' && (!is_object || input_.sgetc() == '{');
+        if ((is_object && depth == 0) || line_ends_it) {
+            break;
+        }
+    }
+    return document;
+}
+
+} // namespace splitplan

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "splitplan/json/document.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <streambuf>
+
+namespace splitplan {
+
+/// Cuts JSON Lines, a JSON array or objects laid out over several lines into documents, in constant memory.
+/// It only finds their ends and drops comments (`#`, `//`, `/* */`); a malformed one is for `parse_json` to refuse.
+class DocumentStream {
+public:
+    struct Document {
+        std::string text;
+        std::uint64_t line = 0;
+    };
+
+    explicit DocumentStream(std::streambuf& input);
+
+    /// Refuses a document past the size limit, or an array that is never closed; either ends the stream.
+    std::optional<Document> next();
+
+private:
+    int take();
+    bool skip_comment(int character);
+    bool find_start();
+    void copy_string(std::string& text);
+    void append(std::string& text, int character);
+
+    std::streambuf& input_;
+    std::uint64_t line_ = 1;
+    bool in_array_ = false;
+    bool ended_ = false;
+};
+
+} // namespace splitplan

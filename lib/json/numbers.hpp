@@ -1,0 +1,23 @@
+#pragma once
+
+// Numbers as people type them. `field` names the value in a refusal.
+
+#include "splitplan/plan/arithmetic.hpp"
+
+#include <string_view>
+#include <vector>
+
+namespace splitplan {
+
+/// `4096`, `4096.0`, `1e6`, `1_000`, `32k` or `1Mi`. With or without the `i`, k, M, G and T are powers of 1024.
+u64 parse_size(std::string_view field, std::string_view text);
+
+/// A size that may be negative.
+i64 parse_integer(std::string_view field, std::string_view text);
+
+double parse_real(std::string_view field, std::string_view text);
+
+/// The items of `8x4096`, `8,4096`, `[8, 4096]` or `(8,)`.
+std::vector<std::string_view> split_list(std::string_view field, std::string_view text);
+
+} // namespace splitplan

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "splitplan/json/document.hpp"
+#include "splitplan/plan/plan.hpp"
+
+namespace splitplan {
+
+Json plan_to_json(const Plan& plan);
+
+/// Tells a plan from a problem.
+bool is_plan(const Json& json);
+
+/// Rebuilds a plan from its problem, device, split and schedule, and refuses it unless those are sound and
+/// everything that decides what runs matches them. So no edit can make a plan read or write out of bounds.
+Plan plan_from_json(const Json& json);
+
+} // namespace splitplan

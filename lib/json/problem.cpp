@@ -1,0 +1,117 @@
+#include "splitplan/json/problem.hpp"
+
+#include "splitplan/json/formats.hpp"
+#include "splitplan/plan/planner.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace splitplan {
+
+namespace {
+
+constexpr Field op_field{"op", "OP", "The operation. Without it: a sum under 'factor', or 'padded' with --splits"};
+
+constexpr auto common_fields = std::to_array<Field>({
+    {"name", "TEXT", "A label for the output"},
+    {"device", "DEVICE", "A built-in profile, a profile's path or 'local'"},
+    {"policy", "POLICY", "auto (the cost model), factor (MIGraphX's rule), padded or none"},
+    {"splits", "N", "Exactly this many splits"},
+    {"chunk", "N", "Exactly this many elements a split"},
+    {"min_size", "N", "The least chunk. Under 'factor' a stopping threshold, 128 by default"},
+    {"max_splits", "N", "The most splits; 0 is no limit. Under 'factor' a stopping threshold, 16 by default"},
+    {"align", "N", "Chunks are multiples of this"},
+    {"block_size", "N", "Threads a block"},
+    {"max_workspace", "BYTES", "The most workspace"},
+    {"finish", "FINISH", "Who merges several splits: single_launch or second_launch"},
+    {"batch_invariant", "", "Keep a row's result the same, bit for bit, whatever batch it is in"},
+});
+
+constexpr auto size_constraints = std::to_array<std::pair<std::string_view, std::optional<u64> Constraints::*>>({
+    {"splits", &Constraints::splits},
+    {"chunk", &Constraints::chunk},
+    {"min_size", &Constraints::min_size},
+    {"max_splits", &Constraints::max_splits},
+    {"align", &Constraints::align},
+    {"block_size", &Constraints::block_size},
+    {"max_workspace", &Constraints::max_workspace},
+});
+
+Constraints read_constraints(const Fields& fields) {
+    Constraints constraints;
+    for (const auto& [key, member] : size_constraints) {
+        constraints.*member = fields.size(key);
+    }
+    constraints.finish = fields.choice<Finish>("finish");
+    constraints.batch_invariant = fields.flag("batch_invariant").value_or(false);
+    const Policy plain_question = constraints.splits || constraints.chunk ? Policy::padded : Policy::factor;
+    constraints.policy =
+        fields.choice<Policy>("policy").value_or(fields.find("op") != nullptr ? Policy::automatic : plain_question);
+    return constraints;
+}
+
+template <class Op>
+Op read_operation(std::string_view op, const Json& json, std::span<const ArrayType> inputs) {
+    std::vector<std::string_view> keys{op_field.name};
+    std::ranges::transform(Format<Op>::fields(), std::back_inserter(keys), &Field::name);
+    std::ranges::transform(common_fields, std::back_inserter(keys), &Field::name);
+    const Fields fields("problem", json);
+    fields.allow_only(keys);
+    if (inputs.empty()) {
+        return Format<Op>::read(op, fields);
+    }
+    Json inferred = json;
+    Format<Op>::infer(inputs, inferred);
+    return Format<Op>::read(op, Fields("problem", inferred));
+}
+
+} // namespace
+
+std::vector<Field> problem_fields() {
+    std::vector<Field> fields{op_field};
+    for_each_operation([&]<class Op>() {
+        for (const Field& field : Format<Op>::fields()) {
+            if (std::ranges::count(fields, field.name, &Field::name) == 0) {
+                fields.push_back(field);
+            }
+        }
+    });
+    fields.insert(fields.end(), common_fields.begin(), common_fields.end());
+    return fields;
+}
+
+Problem problem_from_json(const Json& json, std::span<const ArrayType> inputs) {
+    const Fields fields("problem", json);
+    std::vector<std::string_view> ops;
+    for_each_operation([&]<class Op>() { std::ranges::copy(Format<Op>::ops(), std::back_inserter(ops)); });
+    const std::string_view op = ops[find_name("op", fields.text("op").value_or("sum"), ops)];
+
+    Problem problem;
+    for_each_operation([&]<class Op>() {
+        if (std::ranges::count(Format<Op>::ops(), op) != 0) {
+            problem.operation = read_operation<Op>(op, json, inputs);
+        }
+    });
+    problem.name = fields.text("name").value_or("");
+    problem.device = fields.text("device").value_or("");
+    problem.constraints = read_constraints(fields);
+    return complete(std::move(problem));
+}
+
+Json problem_to_json(const Problem& problem) {
+    Json json = Json::object();
+    json.get_ref<Json::object_t&>().reserve(24);
+    json.emplace("name", problem.name);
+    std::visit([&]<class Op>(const Op& operation) { Format<Op>::write(operation, json); }, problem.operation);
+    const Constraints& constraints = problem.constraints;
+    json.emplace("device", problem.device);
+    json.emplace("policy", name_of(constraints.policy));
+    for (const auto& [key, member] : size_constraints) {
+        const std::optional<u64>& value = constraints.*member;
+        json.emplace(key, value ? Json(*value) : Json());
+    }
+    json.emplace("finish", constraints.finish ? Json(name_of(*constraints.finish)) : Json());
+    json.emplace("batch_invariant", constraints.batch_invariant);
+    return json;
+}
+
+} // namespace splitplan

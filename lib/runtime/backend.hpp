@@ -1,0 +1,99 @@
+#pragma once
+
+// What a backend module gives the runtime. Failures throw `Error`.
+
+#include "splitplan/plan/launch.hpp"
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace splitplan {
+
+/// A `hipStream_t` or `cudaStream_t`. The emulator ignores it.
+using Stream = void*;
+
+/// What the runtime reports of a GPU. `device.name` is its marketing name.
+struct GpuFacts {
+    Device device;
+    u64 unit_threads = 0;
+    u64 l2_bytes = 0;
+    u64 memory_bytes = 0;
+    double peak_gbs = 0; ///< 0 where the runtime's memory clock cannot be trusted.
+    std::string runtime;
+};
+
+template <class Self>
+class Interface {
+public:
+    Interface(const Interface&) = delete;
+    Interface& operator=(const Interface&) = delete;
+    virtual ~Interface() = default;
+
+private:
+    friend Self;
+    Interface() = default;
+};
+
+/// Loaded code. `kernel` numbers the entry points that `Gpu::load` was given.
+class Module : public Interface<Module> {
+public:
+    /// Only enqueues: it neither allocates nor waits, so a graph can capture it.
+    virtual void launch(std::size_t kernel, const Launch& launch, std::span<std::byte> parameter,
+                        Stream stream) const = 0;
+};
+
+struct EntryPoint {
+    std::string name;
+    u64 shared_bytes = 0;
+};
+
+/// One GPU, with a stream of its own. `copy` and `fill` take host or device memory, use that stream and wait for it.
+class Gpu : public Interface<Gpu> {
+public:
+    using Work = std::function<void()>;
+
+    /// None for the emulator, which stands in for any device.
+    [[nodiscard]] virtual std::optional<GpuFacts> facts() const = 0;
+    [[nodiscard]] virtual u64 free_bytes() const = 0;
+
+    /// Aligned to 256 bytes.
+    virtual void* allocate(u64 bytes) = 0;
+    virtual void release(void* memory) noexcept = 0;
+    virtual void copy(void* to, const void* from, u64 bytes) = 0;
+    virtual void fill(void* memory, std::byte value, u64 bytes) = 0;
+
+    virtual std::unique_ptr<Module> load(const std::string& binary, std::span<const EntryPoint> entries,
+                                         const Device& device) = 0;
+
+    [[nodiscard]] virtual Stream stream() const = 0;
+    virtual void wait() = 0;
+
+    /// Records what `work` enqueues on `stream()` as a graph; the result enqueues that graph.
+    virtual Work capture(const Work& work) = 0;
+
+    /// The device's time for what `work` enqueues on `stream()`. Work enqueued earlier is not waited for or counted.
+    virtual double time_us(const Work& work) = 0;
+};
+
+/// Needs no GPU. May be called from several threads.
+class Compiler : public Interface<Compiler> {
+public:
+    /// Differs wherever the same source could compile to different code: version, options and target.
+    [[nodiscard]] virtual std::string identity(const Device& device) const = 0;
+    [[nodiscard]] virtual std::string compile(const std::string& source, const Device& device) const = 0;
+};
+
+/// What a module's one exported function, `splitplan_backend`, returns.
+struct Backend {
+    const char* version = SPLITPLAN_VERSION;
+    const Compiler& (*compiler)() = nullptr;
+    int (*gpu_count)() = nullptr;
+    /// Without an index: the thread's current GPU.
+    std::unique_ptr<Gpu> (*open)(std::optional<int> index) = nullptr;
+};
+
+} // namespace splitplan
+
+extern "C" __attribute__((visibility("default"))) const splitplan::Backend* splitplan_backend();

@@ -1,0 +1,79 @@
+#include "splitplan/json/plan.hpp"
+#include "splitplan/json/problem.hpp"
+#include "splitplan/runtime/program.hpp"
+#include "splitplan/splitplan.h"
+
+#include <nlohmann/json.hpp>
+
+using splitplan::refuse;
+
+struct splitplan_op { // NOLINT(readability-identifier-naming)
+    splitplan::Session session;
+    std::optional<splitplan::Program> program;
+    std::string plan_json;
+};
+
+namespace {
+
+thread_local std::string last_error;
+
+template <class Call>
+int guarded(Call call) noexcept {
+    try {
+        call();
+        return 0;
+    } catch (const splitplan::Error& error) {
+        last_error = error.what();
+        return static_cast<int>(error.status());
+    } catch (const std::exception& error) {
+        last_error = error.what();
+        return static_cast<int>(splitplan::Status::failed);
+    }
+}
+
+std::unique_ptr<splitplan_op> create(const splitplan::Json& json) {
+    // Reading comes first, so that bad input is reported as such on a machine with no GPU too.
+    std::optional<splitplan::Plan> plan;
+    splitplan::Problem problem;
+    if (splitplan::is_plan(json)) {
+        plan = splitplan::plan_from_json(json);
+    } else {
+        problem = splitplan::problem_from_json(json);
+    }
+    auto op = std::make_unique<splitplan_op>();
+    if (!plan) {
+        plan = splitplan::Profiles(&op->session).plan(problem);
+    }
+    op->program.emplace(op->session, *plan);
+    op->plan_json = splitplan::to_text(splitplan::plan_to_json(*plan));
+    return op;
+}
+
+} // namespace
+
+int splitplan_create(const char* problem_or_plan_json, splitplan_op** op) {
+    return guarded([&] {
+        if (op != nullptr) {
+            *op = nullptr;
+        }
+        if (op == nullptr || problem_or_plan_json == nullptr) {
+            refuse("splitplan_create: an argument is null; pass the JSON text and a place for the op");
+        }
+        *op = create(splitplan::parse_json(problem_or_plan_json)).release();
+    });
+}
+
+int splitplan_run(splitplan_op* op, void* const* device_buffers, size_t count, void* stream) {
+    return guarded([&] {
+        if (op == nullptr || !op->program || (device_buffers == nullptr && count != 0)) {
+            refuse("splitplan_run: an argument is null; pass an op from splitplan_create and its buffers");
+        }
+        op->program->enqueue({device_buffers, count}, stream);
+    });
+}
+
+const char* splitplan_plan_json(const splitplan_op* op) { return op != nullptr ? op->plan_json.c_str() : ""; }
+
+void splitplan_destroy(splitplan_op* op) { const std::unique_ptr<splitplan_op> owned(op); }
+
+const char* splitplan_last_error() { return last_error.c_str(); }

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "splitplan/runtime/backend.hpp"
+
+namespace splitplan::emulator {
+
+/// Builds kernels into a shared object with `$SPLITPLAN_CXX` (default `c++`), which may carry options of its own.
+const Compiler& host_compiler();
+
+/// A file that lives in memory, so that the emulator needs no writable or executable directory.
+class MemoryFile {
+public:
+    explicit MemoryFile(std::string_view contents = {});
+    MemoryFile(const MemoryFile&) = delete;
+    MemoryFile& operator=(const MemoryFile&) = delete;
+    ~MemoryFile();
+
+    /// Works in this process and in its children.
+    [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] std::string read() const;
+
+private:
+    int descriptor_;
+    std::string path_;
+};
+
+} // namespace splitplan::emulator

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "splitplan/runtime/backend.hpp"
+
+namespace splitplan {
+
+/// The built-in profile of this GPU. For a GPU that has none: the nearest one, named `local`, with the GPU's own
+/// limits and its bandwidth scaled.
+Profile profile_of(const GpuFacts& gpu);
+
+} // namespace splitplan

@@ -1,0 +1,54 @@
+#include "splitplan/runtime/modules.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+namespace splitplan {
+
+namespace {
+
+/// This code is linked into bin/splitplan and lib/libsplitplan.so; the modules lie at the same place from both.
+std::filesystem::path find_module_directory() noexcept {
+    Dl_info info;
+    void* map = nullptr;
+    dladdr1(reinterpret_cast<void*>(&find_module_directory), &info, &map, RTLD_DL_LINKMAP);
+    const std::string_view library = map != nullptr ? static_cast<link_map*>(map)->l_name : "";
+    std::error_code ignored; // An empty path leads to "not built" below.
+    return std::filesystem::canonical(library.empty() ? "/proc/self/exe" : library, ignored)
+               .parent_path()
+               .parent_path() /
+           "lib" / "splitplan";
+}
+
+// Found at load time: a library opened by a relative path is lost once the program changes directory.
+const std::filesystem::path module_directory = find_module_directory();
+
+} // namespace
+
+BackendKind default_backend() {
+    const char* const name = std::getenv("SPLITPLAN_BACKEND");
+    return name != nullptr && *name != '\0' ? parse_name<BackendKind>("SPLITPLAN_BACKEND", name)
+                                            : BackendKind::automatic;
+}
+
+const Backend& load_backend(std::string_view name) {
+    const std::filesystem::path path = module_directory / fmt::format("libsplitplan_{}.so", name);
+    if (!std::filesystem::exists(path)) {
+        no_backend("its module was not built; build splitplan where its toolkit is installed");
+    }
+    void* const module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    void* const entry = module != nullptr ? dlsym(module, "splitplan_backend") : nullptr;
+    if (entry == nullptr) {
+        no_backend("its module does not fit this machine ({}); rebuild splitplan here", dlerror());
+    }
+    const Backend* const backend = reinterpret_cast<decltype(&splitplan_backend)>(entry)();
+    if (backend->version != std::string_view(SPLITPLAN_VERSION)) {
+        no_backend("its module is from splitplan {}; rebuild splitplan here", backend->version);
+    }
+    return *backend;
+}
+
+} // namespace splitplan

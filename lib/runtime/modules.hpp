@@ -1,0 +1,26 @@
+#pragma once
+
+// Backends are shared objects in lib/splitplan, loaded on first use so that planning needs no GPU runtime.
+
+#include "splitplan/runtime/backend.hpp"
+
+#include <array>
+
+namespace splitplan {
+
+enum class BackendKind : std::uint8_t { automatic, hip, cuda, emulator };
+
+inline Names names_of(BackendKind /*kind*/) {
+    static constexpr auto names = std::to_array<std::string_view>({"auto", "hip", "cuda", "emulator"});
+    return names;
+}
+
+inline constexpr std::array gpu_backends{BackendKind::hip, BackendKind::cuda};
+
+/// `$SPLITPLAN_BACKEND`, else `automatic`.
+BackendKind default_backend();
+
+/// Loads `libsplitplan_<name>.so`, which then stays loaded. Throws `Status::no_backend` with the reason.
+const Backend& load_backend(std::string_view name);
+
+} // namespace splitplan

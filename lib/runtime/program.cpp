@@ -1,0 +1,95 @@
+#include "splitplan/runtime/program.hpp"
+
+#include "splitplan/plan/planner.hpp"
+#include "splitplan/runtime/parallel.hpp"
+#include "splitplan/runtime/source.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace splitplan {
+
+namespace {
+
+bool overlap(std::uintptr_t a, u64 a_bytes, std::uintptr_t b, u64 b_bytes) {
+    return a_bytes != 0 && b_bytes != 0 && a < b + b_bytes && b < a + a_bytes;
+}
+
+} // namespace
+
+Program::Program(const Session& session, const Plan& plan)
+    : Program(session, plan.device, buffers_of(plan.problem), {plan.workspace, plan.launches}) {}
+
+Program::Program(const Session& session, const Device& device, std::vector<Buffer> buffers, Lowered lowered)
+    : buffers_(std::move(buffers)), lowered_(std::move(lowered)) {
+    session.require_device(device);
+    if (lowered_.launches.empty()) {
+        return;
+    }
+    for (const Launch& launch : lowered_.launches) {
+        check_limits(launch, session.facts() ? session.facts()->device : device);
+        if ((buffers_.size() + 1) * sizeof(void*) + launch.arguments.size() > max_parameter_bytes) {
+            fail("the parameter of {} is past {} bytes", launch.kernel.name, max_parameter_bytes);
+        }
+    }
+    session.require_memory(workspace().bytes());
+    const Source source = generate_source(lowered_.launches);
+    module_ = session.gpu().load(session.compile(source.text, device), source.entries, device);
+    workspace_memory_ = DeviceMemory(session, workspace().bytes());
+    for (const WorkspaceRegion& region : workspace().regions) {
+        if (region.zeroed) {
+            session.gpu().fill(workspace_memory() + region.offset, std::byte{0}, region.bytes);
+        }
+    }
+}
+
+void Program::check(std::span<void* const> pointers) const {
+    if (pointers.size() != buffers_.size()) {
+        std::vector<std::string_view> names;
+        std::ranges::transform(buffers_, std::back_inserter(names), &Buffer::name);
+        refuse("buffers: {} given; pass {}: {}", pointers.size(), buffers_.size(), join(names));
+    }
+    const auto address = [&](std::size_t at) { return reinterpret_cast<std::uintptr_t>(pointers[at]); };
+    for (std::size_t at = 0; at < buffers_.size(); ++at) {
+        const Buffer& buffer = buffers_[at];
+        if (buffer.bytes != 0 && (address(at) == 0 || address(at) % buffer.alignment != 0)) {
+            refuse("buffers: {} is {}; pass device memory aligned to {} bytes", buffer.name,
+                   address(at) == 0 ? "null" : "misaligned", buffer.alignment);
+        }
+        for (std::size_t other = 0; other < at; ++other) {
+            const bool written = buffer.access == Access::write || buffers_[other].access == Access::write;
+            if (written && overlap(address(at), buffer.bytes, address(other), buffers_[other].bytes)) {
+                refuse("buffers: {} overlaps {}; give the output memory of its own", buffer.name, buffers_[other].name);
+            }
+        }
+    }
+}
+
+void Program::enqueue(std::span<void* const> buffers, Stream stream) const {
+    check(buffers);
+    alignas(16) std::array<std::byte, max_parameter_bytes> parameter; // NOLINT(*-member-init): only the start is used.
+    void* const workspace = workspace_memory();
+    std::byte* arguments = std::ranges::copy(std::as_bytes(buffers), parameter.data()).out;
+    arguments = std::ranges::copy(std::as_bytes(std::span(&workspace, 1)), arguments).out;
+    for (std::size_t kernel = 0; kernel < lowered_.launches.size(); ++kernel) {
+        const Launch& launch = lowered_.launches[kernel];
+        std::byte* const end = std::ranges::copy(launch.arguments, arguments).out;
+        // A struct that starts with pointers is padded to a multiple of their size.
+        const u64 bytes = ceil_multiple(static_cast<u64>(end - parameter.data()), sizeof(void*));
+        module_->launch(kernel, launch, std::span(parameter).first(bytes), stream);
+    }
+}
+
+void precompile(const Session& session, const Device& device, std::span<const std::vector<Launch>> programs) {
+    std::set<std::string> distinct;
+    for (const std::vector<Launch>& launches : programs) {
+        if (!launches.empty()) {
+            distinct.insert(generate_source(launches).text);
+        }
+    }
+    const std::vector<std::reference_wrapper<const std::string>> sources(distinct.begin(), distinct.end());
+    parallel_for(sources.size(), 1,
+                 [&](u64 first, u64 /*end*/) { static_cast<void>(session.compile(sources[first], device)); });
+}
+
+} // namespace splitplan

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "splitplan/plan/plan.hpp"
+#include "splitplan/runtime/compile_cache.hpp"
+#include "splitplan/runtime/modules.hpp"
+
+#include <map>
+
+namespace splitplan {
+
+class Session;
+
+/// Turns a problem's `device` into a profile, reading each one once.
+class Profiles {
+public:
+    /// On a session with a GPU, the default device and `local` are that GPU. Else `local` is the first GPU found.
+    explicit Profiles(const Session* session = nullptr) : session_(session) {}
+
+    const Profile& find(const std::string& device);
+
+    /// Plans for the problem's device, and fills that in if it was left to the default.
+    Plan plan(Problem problem);
+
+private:
+    [[nodiscard]] std::string default_name() const;
+
+    const Session* session_;
+    std::map<std::string, Profile> loaded_;
+};
+
+/// A backend with one GPU open. It must outlive the programs and the memory made on it.
+class Session {
+public:
+    /// `automatic` takes the first backend with a GPU, and never the emulator.
+    explicit Session(BackendKind kind = default_backend(), std::optional<int> gpu_index = std::nullopt);
+
+    [[nodiscard]] BackendKind kind() const { return kind_; }
+    [[nodiscard]] bool emulated() const { return kind_ == BackendKind::emulator; }
+    [[nodiscard]] Gpu& gpu() const { return *gpu_; }
+    [[nodiscard]] const std::optional<GpuFacts>& facts() const { return facts_; }
+
+    /// Refuses a device that this GPU is not.
+    void require_device(const Device& device) const;
+
+    /// Refuses a size that the GPU has no room for.
+    void require_memory(u64 bytes) const;
+
+    /// May be called from several threads.
+    [[nodiscard]] std::string compile(const std::string& source, const Device& device) const;
+
+private:
+    BackendKind kind_ = BackendKind::automatic;
+    const Backend* backend_ = nullptr;
+    std::unique_ptr<Gpu> gpu_;
+    std::optional<GpuFacts> facts_;
+    CompileCache cache_;
+};
+
+/// Device memory, uninitialised.
+class DeviceMemory {
+public:
+    DeviceMemory() = default;
+    DeviceMemory(const Session& session, u64 bytes);
+
+    [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory_.get()); }
+
+private:
+    struct Release {
+        Gpu* gpu;
+        void operator()(void* memory) const noexcept { gpu->release(memory); }
+    };
+
+    std::unique_ptr<void, Release> memory_;
+};
+
+} // namespace splitplan

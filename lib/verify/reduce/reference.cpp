@@ -1,0 +1,127 @@
+#include "splitplan/verify/reduce/reference.hpp"
+
+#include "splitplan/plan/reduce/types.hpp"
+#include "splitplan/runtime/parallel.hpp"
+#include "splitplan/verify/reduce/axis_list.hpp"
+#include "splitplan/verify/reduce/judge.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace splitplan::reduce {
+
+namespace {
+
+constexpr u64 elements_a_task = u64{1} << 18;
+constexpr u64 outputs_a_task = u64{1} << 14;
+constexpr std::size_t batch_size = 256;
+
+template <class Total>
+class TotalsReference final : public Reference {
+public:
+    TotalsReference(const Problem& problem, const HostMemory& input, Origin origin)
+        : problem_(problem), origin_(origin), kept_(problem, false), reduced_(problem, true), codec_(problem.dtype) {
+        // Long rows are cut into pieces so that every core has work.
+        const u64 pieces = std::max<u64>(ceil_div(reduced_.count(), elements_a_task), 1);
+        const u64 piece_length = std::clamp<u64>(reduced_.count(), 1, elements_a_task);
+        totals_.resize(kept_.count() * pieces);
+        parallel_for(totals_.size(), elements_a_task / piece_length, [&](u64 first, u64 end) {
+            Batch batch;
+            for (u64 task = first; task < end; ++task) {
+                const u64 begin = task / kept_.count() * piece_length;
+                totals_[task] =
+                    fold(input, task % kept_.count(), begin, std::min(begin + piece_length, reduced_.count()), batch);
+            }
+        });
+        for (u64 task = kept_.count(); task < totals_.size(); ++task) {
+            totals_[task % kept_.count()].merge(totals_[task]);
+        }
+        totals_.resize(kept_.count());
+    }
+
+    [[nodiscard]] std::optional<std::string> find_error(const Plan& plan, const HostBuffers& buffers) const override {
+        const Judge judge(problem_, plan, origin_);
+        const DType type = output_type(problem_);
+        const u64 stride = size_of(type);
+        std::mutex mutex;
+        std::map<u64, std::string> errors;
+        parallel_for(totals_.size(), outputs_a_task, [&](u64 first, u64 end) {
+            for (u64 output = first; output < end; ++output) {
+                const std::byte* const result = buffers.back().data() + output * stride;
+                if (const auto expected = judge(totals_[output], result)) {
+                    const std::scoped_lock lock(mutex);
+                    errors[output] =
+                        fmt::format("output {} is {}, not {}", output, format_element(type, result), *expected);
+                    return;
+                }
+            }
+        });
+        return errors.empty() ? std::nullopt : std::optional(errors.begin()->second);
+    }
+
+    [[nodiscard]] std::vector<Probe> probes(const Plan& plan, u64 most) const override {
+        return origin_ == Origin::generated ? make_probes(problem_, plan, most) : std::vector<Probe>{};
+    }
+
+private:
+    using Batch = std::array<typename Total::Wide, batch_size>;
+
+    [[nodiscard]] Total fold(const HostMemory& input, u64 output, u64 begin, u64 end, Batch& batch) const {
+        Total total;
+        for (u64 position = begin; position < end;) {
+            const u64 count =
+                std::min({end - position, reduced_.inner_size() - position % reduced_.inner_size(), batch.size()});
+            const u64 offset = kept_.offset(output) + reduced_.offset(position);
+            codec_.read(input.data() + offset * element_bytes_, reduced_.inner_stride(), count, batch.data());
+            for (const auto value : std::span(batch).first(count)) {
+                total.add(value, position++);
+            }
+        }
+        return total;
+    }
+
+    Problem problem_;
+    Origin origin_;
+    AxisList kept_;
+    AxisList reduced_;
+    Codec<typename Total::Wide> codec_;
+    u64 element_bytes_ = size_of(problem_.dtype);
+    std::vector<Total> totals_;
+};
+
+} // namespace
+
+std::unique_ptr<Reference> make_reference(const Problem& problem, const HostBuffers& buffers, Origin origin) {
+    if (problem.custom) {
+        refuse("custom: an operator of your own has no host reference; check its results yourself");
+    }
+    const auto with = [&]<class Total>(Total) -> std::unique_ptr<Reference> {
+        return std::make_unique<TotalsReference<Total>>(problem, buffers.front(), origin);
+    };
+    if (is_truth(problem.op)) {
+        return with(TrueCount{});
+    }
+    if (is_arithmetic(problem.op)) {
+        const bool multiplies = problem.op == Op::prod;
+        switch (kind_of(accumulator_type(problem))) {
+        case Kind::complex:
+            return multiplies ? with(ComplexProduct{}) : with(ComplexSum{});
+        case Kind::real:
+            return multiplies ? with(RealProduct{}) : with(RealSum{});
+        default:
+            return multiplies ? with(IntegerTotal<true>{}) : with(IntegerTotal<false>{});
+        }
+    }
+    return specialise<false, true>(seeks_largest(problem.op), [&](auto largest) {
+        switch (kind_of(problem.dtype)) {
+        case Kind::real:
+            return with(Selection<double, largest>{});
+        case Kind::signed_integer:
+            return with(Selection<kernels::i128, largest>{});
+        default:
+            return with(Selection<kernels::u128, largest>{});
+        }
+    });
+}
+
+} // namespace splitplan::reduce

@@ -1,0 +1,88 @@
+#include "support/random_problems.hpp"
+#include "support/target.hpp"
+
+#include <cstdlib>
+#include <map>
+#include <set>
+
+namespace splitplan::test {
+
+namespace {
+
+const reduce::Schedule& schedule_of(const Candidate& candidate) {
+    return std::get<reduce::Schedule>(candidate.schedule);
+}
+
+/// Any candidate must be right, not only the fastest. This takes one of the pattern and finish that were seen least.
+class CandidatePicker {
+public:
+    const Candidate& pick(const std::vector<Candidate>& candidates, RandomProblems& random) {
+        const auto times_seen = [&](const Candidate& candidate) { return seen_[kind_of(candidate)]; };
+        const u64 fewest = times_seen(std::ranges::min(candidates, {}, times_seen));
+        for (;;) {
+            if (const Candidate& candidate = candidates[random.below(candidates.size())];
+                times_seen(candidate) == fewest) {
+                ++seen_[kind_of(candidate)];
+                return candidate;
+            }
+        }
+    }
+
+    [[nodiscard]] std::size_t patterns_seen() const {
+        std::set<reduce::Pattern> patterns;
+        for (const auto& [kind, count] : seen_) {
+            if (count != 0) {
+                patterns.insert(kind.first);
+            }
+        }
+        return patterns.size();
+    }
+
+private:
+    using Kind = std::pair<reduce::Pattern, Finish>;
+    static Kind kind_of(const Candidate& candidate) {
+        return {schedule_of(candidate).pattern, schedule_of(candidate).finish};
+    }
+
+    std::map<Kind, u64> seen_;
+};
+
+u64 setting(const char* variable, u64 usual) {
+    const char* const value = std::getenv(variable);
+    return value != nullptr ? std::stoull(value) : usual;
+}
+
+} // namespace
+
+TEST_CASE("random shapes, strides, types, splits and alignments match the reference") {
+    const Profile& profile = target().profile;
+    const bool emulated = target().session.emulated();
+    const u64 count = setting("SPLITPLAN_TEST_CASES", emulated ? 120 : 400);
+    RandomProblems random(setting("SPLITPLAN_TEST_SEED", profile.device.wave_size), emulated ? 12'000 : 2'000'000);
+    CandidatePicker picker;
+    std::vector<Plan> plans;
+    while (plans.size() < count) {
+        const Problem problem = random.next();
+        std::vector<Candidate> candidates;
+        try {
+            candidates = list_candidates(problem, profile);
+        } catch (const Error&) {
+            continue;
+        }
+        // Emulating a thread takes far longer than a thread's few loads do.
+        const double slowest = 4 * candidates.front().time_us;
+        std::erase_if(candidates, [&](const Candidate& each) { return each.time_us > slowest; });
+        Plan plan = make_plan(problem, profile.device, picker.pick(candidates, random));
+        if (!emulated || plan.launches.front().grid[0] * plan.launches.front().threads() < 200'000) {
+            plans.push_back(std::move(plan));
+        }
+    }
+    CHECK(picker.patterns_seen() == names_of(reduce::Pattern{}).size());
+    precompile(plans);
+    for (const Plan& plan : plans) {
+        check_plan(plan, {.seed = random.below(1000), .offset = 0});
+        check_plan(plan, {.seed = random.below(1000), .offset = 1 + random.below(15)});
+    }
+}
+
+} // namespace splitplan::test

@@ -1,0 +1,66 @@
+#include "support/target.hpp"
+
+#include "splitplan/json/profile.hpp"
+
+#include <cstdlib>
+
+namespace splitplan::test {
+
+namespace {
+
+constexpr int skipped_status = 77;
+
+Target open_target() {
+    const char* const chosen = std::getenv("SPLITPLAN_TEST_TARGET");
+    const std::string_view name = chosen != nullptr ? chosen : "wave32";
+    if (name != "gpu") {
+        return {Session(BackendKind::emulator), load_profile(name == "wave64" ? "mi300x" : "h100")};
+    }
+    try {
+        Session session(BackendKind::automatic);
+        Profile profile = Profiles(&session).find("local");
+        return {std::move(session), std::move(profile)};
+    } catch (const Error& error) {
+        if (error.status() != Status::no_backend) {
+            throw;
+        }
+        fmt::print("skipped: {}\n", error.what());
+        std::exit(skipped_status);
+    }
+}
+
+} // namespace
+
+const Target& target() {
+    static const Target opened = open_target();
+    return opened;
+}
+
+Plan plan_on_target(std::string_view json) { return make_plan(problem_from(json), target().profile); }
+
+void precompile(std::span<const Plan> plans) {
+    std::vector<std::vector<Launch>> launches;
+    std::ranges::transform(plans, std::back_inserter(launches), &Plan::launches);
+    splitplan::precompile(target().session, target().profile.device, launches);
+}
+
+void check_plan(const Plan& plan, const TrialOptions& options) {
+    const Session& session = target().session;
+    INFO("offset ", options.offset, ", plan ", text_of(plan));
+    const auto error =
+        Trial(session, plan.problem, {}, options).find_error(plan, Program(session, plan), session.emulated() ? 2 : 16);
+    CHECK_MESSAGE(!error, error.value_or(""));
+}
+
+std::vector<std::byte> run_plan(const Plan& plan, std::span<const std::byte> input, u64 offset) {
+    const Session& session = target().session;
+    HostBuffers inputs;
+    std::ranges::copy(input, inputs.emplace_back(input.size()).data());
+    Trial trial(session, plan.problem, std::move(inputs), {.offset = offset});
+    const auto error = trial.find_error(plan, Program(session, plan));
+    CHECK_MESSAGE(!error, error.value_or(""), " in ", text_of(plan));
+    const std::span<const std::byte> output = trial.host().back().span();
+    return {output.begin(), output.end()};
+}
+
+} // namespace splitplan::test
