@@ -160,7 +160,9 @@ struct ArgExtreme {
     template <class Key, class Value>
     SPLITPLAN_FN KeyValue<Key, Value> operator()(const KeyValue<Key, Value>& a, const KeyValue<Key, Value>& b) const {
         using Order = Extreme<Value, Largest>;
-        const bool take_b = b.key < a.key ? !Order::beats(a.value, b.value) : Order::beats(b.value, a.value);
+        const bool b_wins = Order::beats(b.value, a.value);
+        const bool a_wins = Order::beats(a.value, b.value);
+        const bool take_b = b_wins || (!a_wins && b.key < a.key);
         return {take_b ? b.key : a.key, take_b ? b.value : a.value};
     }
 };

@@ -33,6 +33,15 @@ struct Packet {
         }
     }
 
+    static SPLITPLAN_FN Packet filled(T element) {
+        Packet packet{};
+        SPLITPLAN_UNROLL
+        for (int index = 0; index < Width; ++index) {
+            packet.set(index, element);
+        }
+        return packet;
+    }
+
     /// Reads from an address aligned to the whole packet.
     static SPLITPLAN_FN Packet at(const T* address) {
         if constexpr (bytes < 4) {
@@ -70,6 +79,19 @@ class PendingPacket {
 
 public:
     static constexpr u32 overread = shifted ? 4 / sizeof(T) : 0;
+
+    /// Holds `filler` in every element if `live` is false, so that the arithmetic on a batch needs no branch.
+    SPLITPLAN_FN void load_if(bool live, const T* address, T filler) {
+        const FullPacket<T> fill = FullPacket<T>::filled(filler);
+        shift_ = 0;
+        SPLITPLAN_UNROLL
+        for (int word = 0; word < count; ++word) {
+            words_.at[word] = fill.words.at[word % 4];
+        }
+        if (live) {
+            load(address);
+        }
+    }
 
     SPLITPLAN_FN void load(const T* address) {
         if constexpr (Aligned) {
@@ -113,6 +135,10 @@ template <class T>
 class PendingElement {
 public:
     static constexpr u32 overread = 0;
+
+    SPLITPLAN_FN void load_if(bool live, const T* address, T filler) {
+        element_ = live ? Packet<T, 1>::at(address) : Packet<T, 1>::filled(filler);
+    }
 
     SPLITPLAN_FN void load(const T* address) { element_ = Packet<T, 1>::at(address); }
     [[nodiscard]] SPLITPLAN_FN Packet<T, 1> packet() const { return element_; }

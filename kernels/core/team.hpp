@@ -50,7 +50,8 @@ SPLITPLAN_FN State merge_wave(State state) {
     }
 }
 
-/// The team's first lane gets the merge of the team's states. The whole block must call it.
+/// The team's first lane gets the merge of the team's states. The whole block must call it, and for teams of more
+/// than a wave must pass a barrier before it does so again.
 template <class Config, int Lanes, class State>
 SPLITPLAN_FN State merge_team(State state) {
     constexpr u32 wave = Config::wave;
@@ -68,31 +69,29 @@ SPLITPLAN_FN State merge_team(State state) {
         }
         block_barrier();
         state = wave_states[thread / Lanes * waves + thread % waves];
-        block_barrier(); // The next merge writes the same slots.
+
         return thread % Lanes < wave ? merge_wave<Config, waves>(state) : state;
     }
 }
 
-/// Shares `count` results among the block's teams. Each lane contributes `gather(result, lane)`, and one thread
-/// calls `emit(result, state)`. The whole block must call it.
-template <class Config, int Lanes, class Gather, class Emit>
+/// Shares `count` results, at most `Most`, among the block's teams. Each lane contributes `gather(result, lane)`, and
+/// one thread calls `emit(result, state)`. The whole block must call it, as for `merge_team`.
+template <class Config, u32 Lanes, u32 Most, class Gather, class Emit>
 SPLITPLAN_FN void merge_each(u32 count, Gather gather, Emit emit) {
-    const u32 thread = thread_index().x;
-    if constexpr (Lanes == 1) {
-        SPLITPLAN_UNROLL_BY(2)
-        for (u32 result = thread; result < count; result += Config::block) {
-            emit(result, gather(result, 0));
+    constexpr u32 teams = Config::block / Lanes;
+    constexpr u32 rounds = divide_up(Most, teams);
+    const u32 team = teams == 1 ? 0 : thread_index().x / Lanes;
+    const u32 lane = thread_index().x % Lanes;
+    SPLITPLAN_UNROLL_BY(4)
+    for (u32 round = 0; round < rounds; ++round) {
+        const u32 result = round * teams + team;
+        const auto state =
+            merge_team<Config, Lanes>(result < count ? gather(result, lane) : Config::Reduction::identity());
+        if (result < count && lane == 0) {
+            emit(result, state);
         }
-    } else {
-        const u32 lane = thread % Lanes;
-        SPLITPLAN_UNROLL_BY(1)
-        for (u32 first = 0; first < count; first += Config::block / Lanes) {
-            const u32 result = first + thread / Lanes;
-            const auto state =
-                merge_team<Config, Lanes>(result < count ? gather(result, lane) : Config::Reduction::identity());
-            if (result < count && lane == 0) {
-                emit(result, state);
-            }
+        if constexpr (Lanes > Config::wave && rounds > 1) {
+            block_barrier();
         }
     }
 }

@@ -4,8 +4,9 @@
 
 #include "splitplan/kernels/platform/types.hpp"
 
+// Without the bound of one block, the assembler saves registers by spacing out the loads of a batch.
 #define SPLITPLAN_ENTRY(name, block_size, Kernel)                                                                      \
-    extern "C" __global__ void __launch_bounds__(block_size)                                                           \
+    extern "C" __global__ void __launch_bounds__(block_size, 1)                                                        \
         name(const __grid_constant__ Kernel::Parameters parameters) {                                                  \
         Kernel::run(parameters);                                                                                       \
     }

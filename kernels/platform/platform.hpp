@@ -31,6 +31,11 @@ SPLITPLAN_FN constexpr T greater(T a, T b) {
     return a < b ? b : a;
 }
 
+template <class T>
+SPLITPLAN_FN constexpr T divide_up(T a, T b) {
+    return (a + b - 1) / b;
+}
+
 /// Blocks are numbered x fastest. The planner gives kernels with a 32-bit `Index` a grid along x alone.
 template <class Index>
 SPLITPLAN_FN Index block_number(Index grid_x, Index grid_y) {

@@ -9,67 +9,66 @@
 
 namespace splitplan::kernels {
 
-/// Maps a 32-bit value to an unsigned rank, higher for better, and back. Both zeros share a rank, as do all NaNs.
-template <class Value, bool Largest>
-struct Rank {
-    static constexpr u32 sign = 0x80000000U;
-    static constexpr u32 flip = (Largest ? 0U : ~0U) ^ (is_signed_integer<Value> ? sign : 0U);
-
-    static SPLITPLAN_FN u32 of(Value value) {
-        if constexpr (is_float<Value>) {
-            const auto bits = reinterpret_bits<u32>(value + 0.0F);
-            return is_nan(value) ? ~0U : (bits >= sign ? ~bits : bits | sign) ^ flip;
-        } else {
-            return static_cast<u32>(value) ^ flip;
-        }
+/// An unsigned integer that is higher for a better value. Both zeros share a rank, as do all NaNs.
+template <bool Largest, class Value>
+SPLITPLAN_FN auto rank_of(Value value) {
+    using Rank = Conditional<sizeof(Value) == 16, u128, Conditional<sizeof(Value) == 8, u64, u32>>;
+    constexpr Rank sign = Rank{1} << (8 * sizeof(Value) - 1);
+    constexpr Rank flip = Largest ? 0 : ~Rank{0};
+    if constexpr (is_float<Value>) {
+        const auto bits = reinterpret_bits<Rank>(value + Value{0});
+        return is_nan(value) ? ~Rank{0} : bits ^ (bits >= sign ? ~Rank{0} : sign) ^ flip;
+    } else {
+        return static_cast<Rank>(value) ^ (is_signed_integer<Value> ? sign : 0) ^ flip;
     }
+}
 
-    static SPLITPLAN_FN Value value_of(u32 rank) {
-        const u32 bits = rank ^ flip;
-        if constexpr (is_float<Value>) {
-            return reinterpret_bits<Value>(bits >= sign ? bits ^ sign : ~bits);
-        } else {
-            return static_cast<Value>(bits);
-        }
-    }
-};
-
+/// The state holds the value's rank, so that each merge on the way to the result is a comparison of integers.
 template <class In, bool Largest, class Index, class Out>
 struct ArgSelect {
     using Input = In;
-    using Value = Widened<In>;
-    using Order = Extreme<Value, Largest>;
-    using State = KeyValue<Index, Value>;
+    using Rank = decltype(rank_of<Largest>(Widened<In>{}));
+    using State = KeyValue<Index, Rank>;
     using Output = Out;
     static constexpr bool commutative = true;
-    static constexpr bool selects_by_wave_max = sizeof(State) == 8;
+    static constexpr bool selects_by_wave_max = true;
 
-    static SPLITPLAN_FN State identity() { return {0, widen(neutral())}; }
-    static SPLITPLAN_FN Input neutral() { return Order::template identity<Input>(); }
-    static SPLITPLAN_FN State lift(Input element, Index position) { return {position, widen(element)}; }
-    static SPLITPLAN_FN State merge(State a, State b) { return ArgExtreme<Largest>{}(a, b); }
-
-    static SPLITPLAN_FN State append(State state, Input element, Index at) {
-        const Value value = widen(element);
-        const bool wins = Order::beats(value, state.value);
-        return {wins ? at : state.key, wins ? value : state.value};
+    static SPLITPLAN_FN State identity() { return lift(neutral(), 0); }
+    static SPLITPLAN_FN Input neutral() { return Extreme<In, Largest>::identity(); }
+    static SPLITPLAN_FN State lift(Input element, Index position) {
+        return {position, rank_of<Largest>(widen(element))};
     }
+    static SPLITPLAN_FN State merge(State a, State b) { return ArgMax{}(a, b); }
 
     static SPLITPLAN_FN State relocate(State state, Index scale, Index offset) {
         return {state.key * scale + offset, state.value};
     }
 
     static SPLITPLAN_FN State select_in_wave(State state) {
-        const u32 rank = Rank<Value, Largest>::of(state.value);
-        const u32 best = wave_max(rank);
-        return {~wave_max(rank == best ? ~state.key : 0U), Rank<Value, Largest>::value_of(best)};
+        bool in_the_running = true;
+        const Rank rank = largest_in_wave(state.value, in_the_running);
+        return {~largest_in_wave(~state.key, in_the_running), rank};
     }
 
     static SPLITPLAN_FN Output finish(State state, u64 /*length*/) { return convert<Output>(state.key); }
+
+private:
+    /// A word at a time, from the top; a lane drops out at the first word in which it is behind.
+    template <class Unsigned>
+    static SPLITPLAN_FN Unsigned largest_in_wave(Unsigned value, bool& in_the_running) {
+        auto words = reinterpret_bits<Words<word_count<Unsigned>>>(value);
+        SPLITPLAN_UNROLL
+        for (int word = word_count<Unsigned> - 1; word >= 0; --word) {
+            const u32 own = words.at[word];
+            words.at[word] = wave_max(in_the_running ? own : 0);
+            in_the_running = in_the_running && own == words.at[word];
+        }
+        return reinterpret_bits<Unsigned>(words);
+    }
 };
 
-/// For bytes on an axis of at most 2^24: the byte's rank above the inverted position, in one word. The best
-/// element is then a plain maximum, which keeps a byte's arithmetic cheaper than reading it.
+/// For bytes whose positions, masked ones included, are below 2^24: the byte's rank above the inverted position, in
+/// one word. The best element is then a plain maximum, which keeps a byte's arithmetic cheaper than reading it.
 template <class In, bool Largest, class Out>
 struct PackedArgSelect {
     using Input = In;
@@ -83,16 +82,14 @@ struct PackedArgSelect {
     static SPLITPLAN_FN Input neutral() { return Extreme<In, Largest>::identity(); }
 
     static SPLITPLAN_FN State lift(Input element, u64 position) {
-        constexpr u32 flip = Rank<Widened<In>, Largest>::flip | position_mask;
-        return (static_cast<u32>(widen(element)) << 24) ^ (flip ^ static_cast<u32>(position));
+        const u32 flip = rank_of<Largest>(Widened<In>{0}) | position_mask;
+        return (static_cast<u32>(widen(element)) << 24) ^ (flip - static_cast<u32>(position));
     }
 
     static SPLITPLAN_FN State merge(State a, State b) { return greater(a, b); }
-    static SPLITPLAN_FN State append(State state, Input element, u64 at) { return merge(state, lift(element, at)); }
 
     static SPLITPLAN_FN State relocate(State state, u64 scale, u64 offset) {
-        const u32 position = ~state * static_cast<u32>(scale) + static_cast<u32>(offset);
-        return (state & ~position_mask) | (~position & position_mask);
+        return state - (~state & position_mask) * static_cast<u32>(scale - 1) - static_cast<u32>(offset);
     }
 
     static SPLITPLAN_FN State select_in_wave(State state) { return wave_max(state); }

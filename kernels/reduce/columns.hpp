@@ -1,16 +1,19 @@
 #pragma once
 
-// Reduces across rows: neighbouring elements belong to different outputs, or to groups of a few that share one.
+// Reduces across rows: neighbouring elements belong to different outputs, or to runs of a few that share one.
 //
 // In one pass a block's packets cover `rows_per_pass` rows of `pitch` elements, so each slot of a thread's packet stays
-// in one column from pass to pass. For wide columns the pitch is whole packets. For narrow ones it is the tensor's
+// in one column from pass to pass. For wide columns the pitch is whole packets. For `narrow` ones it is the tensor's
 // own row, and a packet runs on into the next rows. The slots are then merged through shared memory.
 //
-// With Config::width 1 the outputs may have any strides. Config::grouped says whether `group` is above 1, and
-// Config::aligned that every packet is aligned if the input is.
+// Where rows are misaligned but a pass is whole packets, each thread keeps one misalignment. Such `skewed` columns are
+// read in aligned packets all the same, with a packet to spare in the pitch, and the merge allows for the shift.
+//
+// Tiles do not cross from one line of `line_outputs` to the next. With a `width` of 1 the outputs may have any strides.
+// `last_row` is the last row's offset. No packet of the first `safe_rows` can reach the tensor's end.
 
-#include "splitplan/kernels/core/packet.hpp"
 #include "splitplan/kernels/reduce/finish.hpp"
+#include "splitplan/kernels/reduce/packet_folder.hpp"
 
 namespace splitplan::kernels {
 
@@ -21,151 +24,175 @@ struct ReduceColumns {
     using Input = typename Reduction::Input;
     using State = typename Reduction::State;
     using Index = typename Config::Index;
-    static constexpr u32 width = Config::width;
 
     static SPLITPLAN_FN void run(const Parameters& parameters) {
-        const Extents<Index>& extents = parameters.extents;
         Share<Index> share;
-        if (!find_share<Config, BlockOrder::tiles_fastest>(extents, share)) {
+        if (!find_share<Config, BlockOrder::tiles_fastest>(share)) {
             return;
         }
         const Finisher<Config> finisher(parameters, share);
-        const auto tile = extents.line_tiles.divide(share.tile);
-        const Index in_line = tile.remainder * extents.tile_outputs;
-        const Index first_output = tile.quotient * extents.line_outputs + in_line;
-        const auto outputs = static_cast<u32>(lesser(extents.tile_outputs, extents.line_outputs - in_line));
+        constexpr auto line_tiles = divide_up<Index>(Config::line_outputs, Config::tile_outputs);
+        const Index line = line_tiles == Config::tiles ? 0 : share.tile / line_tiles;
+        const Index in_line = (share.tile - line * line_tiles) * Config::tile_outputs;
+        const Index first_output = line * Config::line_outputs + in_line;
+        const auto outputs = static_cast<u32>(clipped<Config::tile_outputs, Config::line_outputs>(in_line));
 
-        fold_to_shared(parameters, share, first_output, outputs);
+        const Index corner =
+            Config::Kept::locate(first_output).input + Config::Rows::locate(share.begin / run_length).input;
+        const u32 corner_skew = Config::skewed ? misalignment(parameters.input + corner) : 0;
+
+        fold_to_shared(parameters.input, share, first_output, outputs, corner_skew);
         block_barrier();
-        merge_each<Config, Config::lanes>(
-            outputs, [&](u32 output, u32 lane) { return gather(extents, output, lane); },
+        merge_each<Config, Config::lanes, Config::tile_outputs>(
+            outputs, [&](u32 output, u32 lane) { return gather(output, lane, corner_skew); },
             [&](u32 output, State state) { finisher.emit(first_output + output, state); });
         finisher.complete(first_output, outputs);
     }
 
 private:
-    static constexpr int row_rank = Config::reduced_rank - (Config::grouped ? 1 : 0);
+    static constexpr u32 width = Config::width;
+    static constexpr auto pitch = static_cast<u32>(Config::pitch);
+    static constexpr auto run_length = static_cast<u32>(Config::run);
+    static constexpr auto pass_rows = static_cast<u32>(Config::rows_per_pass);
+
+    using Folders = PacketFolder<Reduction, 1>[width];
 
     /// One thread's walk down its columns: it reads row `pass + row_in_pass` for each pass in `[begin, end)`.
     struct Walk {
-        Index top; ///< The offset of its first column in row 0.
-        Index begin, end, row_in_pass, column;
+        const Input* top; ///< Its packet in row 0.
+        Index readable;   ///< From there to the tensor's end.
+        Index begin, end;
+        u32 row_in_pass, column;
     };
 
-    static SPLITPLAN_FN Index group_size(const Extents<Index>& extents) {
-        return Config::grouped ? extents.group.value : 1;
+    static SPLITPLAN_FN u32 skew_of(u32 row_in_pass, u32 corner_skew) {
+        return Config::skewed ? (corner_skew + Config::Rows::locate(row_in_pass).input) % width : 0;
     }
 
-    static SPLITPLAN_FN void fold_to_shared(const Parameters& parameters, const Share<Index>& share, Index first_output,
-                                            u32 outputs) {
-        const Extents<Index>& extents = parameters.extents;
+    static SPLITPLAN_FN void fold_to_shared(const Input* input, const Share<Index>& share, Index first_output,
+                                            u32 outputs, u32 corner_skew) {
         const u32 first_slot = thread_index().x * width;
-        const auto place = extents.pitch.divide(first_slot);
-        if (place.quotient >= extents.rows_per_pass || place.remainder >= outputs * group_size(extents)) {
+        const u32 row_in_pass = first_slot / pitch;
+        const u32 column = first_slot % pitch;
+        const u32 skew = skew_of(row_in_pass, corner_skew);
+        if (row_in_pass >= pass_rows || column >= outputs * run_length + skew) {
             return;
         }
-        const Index top = width == 1 ? parameters.locate_output(first_output + place.remainder).input
-                                     : parameters.locate_output(first_output).input + place.remainder;
-        const auto row_of = [&](Index position) {
-            return Config::grouped ? extents.group.divide(position).quotient : position;
-        };
-        const Walk walk{top, row_of(share.begin), row_of(share.end), place.quotient, place.remainder};
+        const Index top = width == 1 ? Config::Kept::locate(first_output + column).input
+                                     : Config::Kept::locate(first_output).input + column;
+        const Walk walk{input + top - skew,
+                        Config::span + skew - top,
+                        share.begin / run_length,
+                        share.end() / run_length,
+                        row_in_pass,
+                        column};
 
-        State states[width];
-        SPLITPLAN_UNROLL
-        for (State& state : states) {
-            state = Reduction::identity();
-        }
+        Folders folders;
         if constexpr (width == 1) {
-            fold_packets<PendingElement<Input>, Config::unroll>(parameters, walk, states);
+            fold_packets<PendingElement<Input>, Config::unroll>(walk, folders);
         } else {
             const Index first_pass =
-                Config::aligned && misalignment(parameters.input) == 0
-                    ? fold_packets<PendingPacket<Input, true>, Config::unroll>(parameters, walk, states)
-                    : fold_packets<PendingPacket<Input, false>, unaligned_unroll<Config>>(parameters, walk, states);
-            fold_elements(parameters, walk, first_pass, states);
+                Config::skewed || (Config::aligned && misalignment(input) == 0)
+                    ? fold_packets<PendingPacket<Input, true>, Config::unroll>(walk, folders)
+                    : fold_packets<PendingPacket<Input, false>, unaligned_unroll<Config>>(walk, folders);
+            fold_elements(walk, first_pass, folders);
         }
-        State* const slots = SharedLayout<Config>::template rest<State>() + skewed_slot(first_slot);
+        State* const slots = SharedLayout<Config>::template rest<State>() + spread_slot(first_slot);
         SPLITPLAN_UNROLL
         for (u32 at = 0; at < width; ++at) {
-            slots[at] = states[at];
+            slots[at] = folders[at].state();
         }
     }
 
     /// The first row whose packet would run past the share's last row or the tensor's end.
-    static SPLITPLAN_FN Index end_of_packets(const Extents<Index>& extents, const Walk& walk, u32 overread) {
+    template <u32 Overread>
+    static SPLITPLAN_FN Index end_of_packets(const Walk& walk) {
         if constexpr (Config::narrow) {
-            const Index readable = extents.span - (walk.top - walk.column);
-            const Index limit = lesser(walk.end * extents.pitch.value + overread, readable);
-            const Index reach = walk.column + width + overread;
-            return limit < reach ? 0 : extents.pitch.divide(limit - reach).quotient + 1;
+            const Index limit = lesser<Index>(walk.end * pitch + Overread, walk.readable + walk.column);
+            const u32 reach = walk.column + width + Overread;
+            return limit < reach ? 0 : (limit - reach) / pitch + 1;
+        } else if constexpr (width == 1 ||
+                             (Config::aligned && Overread == 0 && Config::line_outputs * run_length % width == 0)) {
+            return walk.end;
         } else {
-            const bool at_risk = width > 1 && walk.top + width + overread > extents.row_span;
-            return at_risk ? lesser(walk.end, extents.safe_rows) : walk.end;
+            return walk.readable < Config::last_row + width + Overread ? lesser<Index>(walk.end, Config::safe_rows)
+                                                                       : walk.end;
         }
     }
 
     /// Returns the first pass that is left to do. Slots record the pass; `gather` adds each slot's own row.
-    template <class Pending, u32 Unroll>
-    static SPLITPLAN_FN Index fold_packets(const Parameters& parameters, const Walk& walk, State (&states)[width]) {
-        const Index step = parameters.extents.rows_per_pass;
-        const Index end = end_of_packets(parameters.extents, walk, Pending::overread);
-        const Input* const top = parameters.input + walk.top;
+    template <class Pending, int Unroll>
+    static SPLITPLAN_FN Index fold_packets(const Walk& walk, Folders& folders) {
+        constexpr int step = pass_rows;
+        constexpr bool loops = Config::chunk / run_length > Unroll * step;
         Index pass = walk.begin;
+        const Index first_row = walk.begin + walk.row_in_pass;
+        const Index end = end_of_packets<Pending::overread>(walk);
+        auto left = static_cast<Signed<Index>>(end - first_row);
         SPLITPLAN_UNROLL_BY(1)
-        for (Index row = walk.begin + walk.row_in_pass; row < end; row += Unroll * step) {
+        do {
             Pending pending[Unroll];
             SPLITPLAN_UNROLL
-            for (u32 at = 0; at < Unroll; ++at) {
-                if (at * step < end - row) {
-                    pending[at].load(top + locate<row_rank>(parameters.reduced, row + at * step).input);
-                }
+            for (int at = 0; at < Unroll; ++at) {
+                pending[at].load_if(at * step < left, row_address(walk.top, pass + walk.row_in_pass, at * step),
+                                    Reduction::neutral());
             }
             SPLITPLAN_UNROLL
-            for (u32 at = 0; at < Unroll; ++at) {
-                if (at * step < end - row) {
-                    const auto packet = pending[at].packet();
-                    SPLITPLAN_UNROLL
-                    for (u32 slot = 0; slot < width; ++slot) {
-                        states[slot] = Reduction::append(states[slot], packet[slot], pass);
-                    }
-                    pass += step;
+            for (int at = 0; at < Unroll; ++at) {
+                const auto packet = pending[at].packet();
+                SPLITPLAN_UNROLL
+                for (u32 slot = 0; slot < width; ++slot) {
+                    folders[slot].add(Packet<Input, 1>::filled(packet[slot]), pass + at * step);
                 }
             }
+            pass += Unroll * step;
+            left -= Unroll * step;
+        } while (loops && left > 0);
+        if (end == walk.end) {
+            return walk.end;
         }
-        return pass;
+        return walk.begin + (end > first_row ? divide_up<Index>(end - first_row, pass_rows) * pass_rows : 0);
     }
 
-    static SPLITPLAN_FN void fold_elements(const Parameters& parameters, const Walk& walk, Index first_pass,
-                                           State (&states)[width]) {
-        const Extents<Index>& extents = parameters.extents;
+    /// Along a single axis, `ahead` becomes a constant offset of the load instruction.
+    static SPLITPLAN_FN const Input* row_address(const Input* top, Index row, u32 ahead) {
+        if constexpr (Config::Rows::rank == 1) {
+            return top + Config::Rows::locate(row).input + Config::Rows::locate(u64{ahead}).input;
+        } else {
+            return top + Config::Rows::locate(row + ahead).input;
+        }
+    }
+
+    static SPLITPLAN_FN void fold_elements(const Walk& walk, Index first_pass, Folders& folders) {
         SPLITPLAN_UNROLL_BY(1)
-        for (Index pass = first_pass; pass + walk.row_in_pass < walk.end; pass += extents.rows_per_pass) {
+        for (Index pass = first_pass; pass + walk.row_in_pass < walk.end; pass += pass_rows) {
             const Index row = pass + walk.row_in_pass;
-            const Index offset = walk.top + locate<row_rank>(parameters.reduced, row).input;
-            const Index live =
-                Config::narrow ? (walk.end - row) * extents.pitch.value - walk.column : extents.span - offset;
+            const Index offset = Config::Rows::locate(row).input;
+            const Index live = Config::narrow ? (walk.end - row) * pitch - walk.column : walk.readable - offset;
             SPLITPLAN_UNROLL
             for (u32 slot = 0; slot < width; ++slot) {
-                const Input element = slot < live ? (parameters.input + offset)[slot] : Reduction::neutral();
-                states[slot] = Reduction::append(states[slot], element, pass);
+                const Input element = slot < live ? (walk.top + offset)[slot] : Reduction::neutral();
+                folders[slot].add(Packet<Input, 1>::filled(element), pass);
             }
         }
     }
 
-    static SPLITPLAN_FN State gather(const Extents<Index>& extents, u32 output, u32 lane) {
+    static SPLITPLAN_FN State gather(u32 output, u32 lane, u32 corner_skew) {
+        constexpr u32 items = pass_rows * run_length;
         const State* const slots = SharedLayout<Config>::template rest<State>();
-        const auto group = static_cast<u32>(group_size(extents));
-        const auto items = static_cast<u32>(extents.rows_per_pass) * group;
-        if (Config::one_row_a_pass && !Config::grouped) {
-            return slots[skewed_slot(output)];
+        const auto state_of = [&](u32 item) {
+            const u32 row = item / run_length;
+            const u32 slot = row * pitch + skew_of(row, corner_skew) + output * run_length + item % run_length;
+            return Reduction::relocate(slots[spread_slot(slot)], run_length, item);
+        };
+        static_assert(Config::lanes <= items);
+        State state = state_of(lane);
+        SPLITPLAN_UNROLL_BY(16)
+        for (u32 turn = 1; turn < items / Config::lanes; ++turn) {
+            state = Reduction::merge(state, state_of(turn * Config::lanes + lane));
         }
-        State state = Reduction::identity();
-        SPLITPLAN_UNROLL_BY(4)
-        for (u32 item = lane; item < items; item += Config::lanes) {
-            const u32 row = Config::grouped ? static_cast<u32>(extents.group.divide(item).quotient) : item;
-            const u32 slot = row * static_cast<u32>(extents.pitch.value) + output * group + (item - row * group);
-            state = Reduction::merge(state, Reduction::relocate(slots[skewed_slot(slot)], group, item));
+        if (lane < items % Config::lanes) {
+            state = Reduction::merge(state, state_of(items - items % Config::lanes + lane));
         }
         return state;
     }

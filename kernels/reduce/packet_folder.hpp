@@ -17,7 +17,7 @@ SPLITPLAN_FN auto merge_pairwise(Leaf leaf, Merge merge) {
 }
 
 /// One thread's running reduction over packets of neighbouring elements, which must come in rising position.
-template <class Reduction, int Width, class = void>
+template <class Reduction, int Width>
 class PacketFolder {
 public:
     using State = typename Reduction::State;
@@ -25,7 +25,7 @@ public:
     template <class Index>
     SPLITPLAN_FN void add(const Packet<typename Reduction::Input, Width>& packet, Index first) {
         if constexpr (Width == 1) {
-            state_ = Reduction::append(state_, packet[0], first);
+            state_ = Reduction::merge(state_, Reduction::lift(packet[0], first));
         } else {
             const State whole = merge_pairwise<0, Width>([&](int at) { return Reduction::lift(packet[at], at); },
                                                          [](State a, State b) { return Reduction::merge(a, b); });
@@ -39,35 +39,36 @@ private:
     State state_ = Reduction::identity();
 };
 
-/// Tracks only which packet is best, and looks inside that one at the end.
+/// Tracks only which packet is best, by its plain value; it looks inside that one, and ranks it, at the end.
 template <class In, bool Largest, class Index, class Out, int Width>
-class PacketFolder<ArgSelect<In, Largest, Index, Out>, Width, Conditional<(Width > 2), void, int>> {
-public:
+class PacketFolder<ArgSelect<In, Largest, Index, Out>, Width> {
     using Reduction = ArgSelect<In, Largest, Index, Out>;
-    using State = typename Reduction::State;
-    using Order = typename Reduction::Order;
+    using Order = Extreme<Widened<In>, Largest>;
 
+public:
     SPLITPLAN_FN void add(const Packet<In, Width>& packet, Index first) {
         const auto value = merge_pairwise<0, Width>([&](int at) { return widen(packet[at]); }, Order{});
-        if (Order::beats(value, best_.value)) {
-            best_ = {first, value};
+        if (Order::beats(value, best_)) {
+            best_ = value;
+            first_ = first;
             holder_ = packet;
         }
     }
 
-    [[nodiscard]] SPLITPLAN_FN State state() const {
-        u32 within = 0;
-        SPLITPLAN_UNROLL
-        for (int at = Width - 1; at >= 0; --at) {
-            const auto value = widen(holder_[at]);
-            within = value == best_.value || is_nan(value) ? at : within;
-        }
-        return {best_.key + within, best_.value};
+    [[nodiscard]] SPLITPLAN_FN typename Reduction::State state() const {
+        const u32 within = merge_pairwise<0, Width>(
+            [&](int at) {
+                const auto value = widen(holder_[at]);
+                return value == best_ || is_nan(value) ? static_cast<u32>(at) : u32{Width - 1};
+            },
+            [](u32 a, u32 b) { return lesser(a, b); });
+        return {first_ + within, rank_of<Largest>(best_)};
     }
 
 private:
-    State best_ = Reduction::identity();
-    Packet<In, Width> holder_{};
+    Widened<In> best_ = widen(Reduction::neutral());
+    Index first_ = 0;
+    Packet<In, Width> holder_ = Packet<In, Width>::filled(Reduction::neutral());
 };
 
 } // namespace splitplan::kernels

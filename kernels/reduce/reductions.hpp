@@ -6,7 +6,6 @@
 //   neutral()                       an element that changes no result: it stands in for masked ones
 //   lift(element, position)         the state of one element
 //   merge(a, b)                     associative; `a` comes first along the axis unless `commutative`
-//   append(state, element, at)      `merge(state, lift(element, at))` for a position past all those in `state`
 //   relocate(state, scale, offset)  the state if each position p had been `p * scale + offset`
 //   finish(state, length)           the result
 
@@ -24,10 +23,18 @@ struct Fold {
     static constexpr bool selects_by_wave_max = false;
 
     static SPLITPLAN_FN State identity() { return Operator::identity(); }
-    static SPLITPLAN_FN Input neutral() { return Operator::template identity<Input>(); }
+
+    static SPLITPLAN_FN Input neutral() {
+        if constexpr (is_same<Input, State>) {
+            return identity();
+        } else {
+            return Operator::template identity<Input>();
+        }
+    }
+
     static SPLITPLAN_FN State lift(Input element, u64 /*position*/) { return convert<State>(element); }
     static SPLITPLAN_FN State merge(State a, State b) { return Operator{}(a, b); }
-    static SPLITPLAN_FN State append(State state, Input element, u64 at) { return merge(state, lift(element, at)); }
+
     static SPLITPLAN_FN State relocate(State state, u64 /*scale*/, u64 /*offset*/) { return state; }
     static SPLITPLAN_FN Output finish(State state, u64 /*length*/) { return convert<Output>(state); }
 };
@@ -50,7 +57,7 @@ template <class In, bool All, class Out>
 struct Truth : Fold<In, Maximum<u32>, Out> {
     static SPLITPLAN_FN In neutral() { return convert<In>(Bool{All}); }
     static SPLITPLAN_FN u32 lift(In element, u64 /*position*/) { return (convert<Bool>(element).byte != 0) != All; }
-    static SPLITPLAN_FN u32 append(u32 state, In element, u64 at) { return state | lift(element, at); }
+
     static SPLITPLAN_FN Out finish(u32 state, u64 /*length*/) { return convert<Out>(Bool{(state != 0) != All}); }
 };
 

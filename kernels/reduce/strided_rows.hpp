@@ -3,7 +3,8 @@
 // The general kernel: a team an output, any strides. Its order of arithmetic depends on no address and no stride,
 // which is what `batch_invariant` asks for.
 
-#include "splitplan/kernels/reduce/rows.hpp"
+#include "splitplan/kernels/reduce/packet_folder.hpp"
+#include "splitplan/kernels/reduce/row_teams.hpp"
 
 namespace splitplan::kernels {
 
@@ -12,47 +13,47 @@ struct ReduceStridedRows {
     using Parameters = ReduceParameters<Config>;
     using Reduction = typename Config::Reduction;
     using Input = typename Reduction::Input;
+    using State = typename Reduction::State;
     using Index = typename Config::Index;
-    static constexpr u32 width = Config::width;
-    using Elements = Packet<Input, width>;
 
     static SPLITPLAN_FN void run(const Parameters& parameters) {
         reduce_by_teams<Config, ReduceStridedRows>(parameters);
     }
 
-    static SPLITPLAN_FN auto fold(const Parameters& parameters, const Input* row, const Share<Index>& share, u32 lane) {
+    static SPLITPLAN_FN State fold(const Input* row, const Share<Index>& share, u32 lane) {
         if constexpr (Reduction::commutative) {
-            return fold_every<Config::lanes * width>(parameters, row, share.begin + lane * width, share.end);
+            return fold_every<Config::lanes * width>(row, share.begin + lane * width, share.end());
         } else {
             static_assert(width == 1);
-            const Index per_lane = (share.end - share.begin + Config::lanes - 1) / Config::lanes;
+            const auto per_lane = divide_up<Index>(share.count, Config::lanes);
             const Index begin = share.begin + lane * per_lane;
-            return fold_every<1>(parameters, row, begin, lesser(begin + per_lane, share.end));
+            return fold_every<1>(row, begin, lesser(begin + per_lane, share.end()));
         }
     }
 
 private:
-    static SPLITPLAN_FN Elements gather(const Parameters& parameters, const Input* row, Index first, Index end) {
+    static constexpr u32 width = Config::width;
+    using Elements = Packet<Input, width>;
+
+    static SPLITPLAN_FN Elements gather(const Input* row, Index first, Index end) {
         if constexpr (width == 1) {
-            return Elements::at(row + parameters.locate_position(first).input);
+            return Elements::at(row + Config::Reduced::locate(first).input);
         } else {
-            const bool contiguous = Config::reduced_rank == 1 && parameters.reduced[0].input_stride == 1;
-            if (contiguous && first + width <= end && misalignment(row + first) == 0) {
+            if (Config::run == Config::length && first + width <= end && misalignment(row + first) == 0) {
                 return {load_once(row + first)};
             }
             Elements elements{};
             SPLITPLAN_UNROLL
             for (u32 at = 0; at < width; ++at) {
-                const bool live = first + at < end;
-                elements.set(at, live ? row[parameters.locate_position(first + at).input] : Reduction::neutral());
+                elements.set(at,
+                             first + at < end ? row[Config::Reduced::locate(first + at).input] : Reduction::neutral());
             }
             return elements;
         }
     }
 
     template <u32 Step>
-    static SPLITPLAN_FN auto fold_every(const Parameters& parameters, const Input* row, Index begin, Index end) {
-        using State = typename Reduction::State;
+    static SPLITPLAN_FN State fold_every(const Input* row, Index begin, Index end) {
         State state = Reduction::identity();
         SPLITPLAN_UNROLL_BY(1)
         for (Index batch = begin; batch < end; batch += Config::unroll * Step) {
@@ -60,14 +61,14 @@ private:
             SPLITPLAN_UNROLL
             for (u32 at = 0; at < Config::unroll; ++at) {
                 if (batch + at * Step < end) {
-                    loaded[at] = gather(parameters, row, batch + at * Step, end);
+                    loaded[at] = gather(row, batch + at * Step, end);
                 }
             }
             SPLITPLAN_UNROLL
             for (u32 at = 0; at < Config::unroll; ++at) {
                 if (batch + at * Step < end) {
                     // Permuted axes are read in memory order, so reported positions need not rise: hence `merge`.
-                    const Index position = parameters.locate_position(batch + at * Step).result;
+                    const Index position = Config::Reduced::locate(batch + at * Step).result;
                     const auto leaf = [&](int within) { return Reduction::lift(loaded[at][within], position); };
                     const auto merge = [](State a, State b) { return Reduction::merge(a, b); };
                     state = merge(state, merge_pairwise<0, width>(leaf, merge));

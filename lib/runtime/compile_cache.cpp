@@ -10,6 +10,9 @@ namespace splitplan {
 
 namespace {
 
+/// A key's first digits name its file, which bounds the cache at 65536 entries with no bookkeeping.
+constexpr std::size_t slot_digits = 4;
+
 std::string digest(std::string_view text) {
     const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
     return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
@@ -40,7 +43,7 @@ std::string CompileCache::compile(const Compiler& compiler, const std::string& s
         return compiler.compile(source, device);
     }
     const std::string key = digest(compiler.identity(device) + '\0' + source);
-    const std::filesystem::path path = directory_ / key;
+    const std::filesystem::path path = directory_ / key.substr(0, slot_digits);
     const std::string entry = read_file(path).value_or("");
     std::string binary = entry.substr(std::min(key.size(), entry.size()));
     if (entry.starts_with(digest(key + binary))) {

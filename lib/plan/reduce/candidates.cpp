@@ -30,6 +30,10 @@ public:
             if (setting_.has_columns()) {
                 add_columns(Pattern::columns, block_size, ceil_div(setting_.row_elements(), setting_.packet_width));
             }
+            if (setting_.has_skewed_columns() && geometry.reduced.front().input_stride % setting_.packet_width != 0) {
+                add_columns(Pattern::skewed_columns, block_size,
+                            ceil_div(setting_.row_elements() - 1, setting_.packet_width) + 1);
+            }
             if (setting_.has_narrow_columns() && setting_.row_elements() % setting_.packet_width != 0) {
                 add_splits({Pattern::narrow_columns, block_size, 1});
             }
@@ -79,7 +83,7 @@ private:
         const u64 loads = std::max<u64>(ceil_div(setting_.geometry.length, width), 1);
         const u64 most = std::min(std::bit_ceil(loads), largest_team(block_size));
         for (u64 lanes = most; lanes >= std::max<u64>(most / 16, 1); lanes /= 2) {
-            if (lanes == most || loads / lanes <= 32) {
+            if (lanes == most || loads / lanes <= (lanes >= 8 ? 32 : 4)) {
                 add_splits({pattern, block_size, lanes});
             }
         }
@@ -131,7 +135,7 @@ private:
         }
         const u64 loads = loads_per_thread(setting_, whole, schedule, tiling);
         u64 previous = 1;
-        for (const u64 quarters : {1U, 2U, 4U, 8U, 12U, 16U, 24U, 32U, 64U, 128U}) {
+        for (const u64 quarters : {1U, 2U, 4U, 8U, 12U, 16U, 24U, 32U, 64U, 128U, 256U, 512U}) {
             const u64 wanted = std::min(profile_.device.compute_units * quarters / 4 / tiling.tiles, loads);
             if (wanted > previous) {
                 const Split split = rule_.near(wanted, granule(schedule));
@@ -149,7 +153,7 @@ private:
             return setting_.group * setting_.packet_width;
         }
         if (is_columns(schedule.pattern)) {
-            return schedule.pattern == Pattern::columns ? setting_.group : 1;
+            return schedule.pattern == Pattern::strided_columns ? 1 : setting_.group;
         }
         if (const u64 run = setting_.geometry.reduced.back().size;
             schedule.pattern == Pattern::rows &&

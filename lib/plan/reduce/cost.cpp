@@ -15,7 +15,7 @@ double log2_of(u64 lanes) { return std::countr_zero(lanes); }
 u64 loads_per_thread(const Setting& setting, const Split& split, const Schedule& schedule, const Tiling& tiling) {
     const u64 chunk = split.end(0);
     if (is_columns(schedule.pattern)) {
-        return ceil_div(chunk / tiling.group, tiling.rows_per_pass);
+        return ceil_div(chunk / tiling.run, tiling.rows_per_pass);
     }
     if (schedule.pattern == Pattern::short_rows) {
         return ceil_div(tiling.pitch, setting.packet_width * schedule.block_size);
@@ -25,7 +25,7 @@ u64 loads_per_thread(const Setting& setting, const Split& split, const Schedule&
     if (schedule.pattern == Pattern::rows && geometry.reduced.size() > 1) {
         const u64 run = geometry.reduced.back().size;
         const bool straddles = split.splits > 1 && chunk % run != 0 && run % chunk != 0;
-        packets = (ceil_div(chunk, run) + (straddles ? 1 : 0)) * tiling.pitch;
+        packets = (ceil_div(chunk, run) + (straddles ? 1 : 0)) * std::max<u64>(std::min(run, chunk) / tiling.width, 1);
     } else if (schedule.pattern == Pattern::rows) {
         packets = chunk / tiling.width;
     }
@@ -55,7 +55,7 @@ double Scorer::time_us(const Split& split, const Schedule& schedule, const Tilin
     work.tail_steps = log2_of(tiling.lanes);
     if (is_columns(schedule.pattern)) {
         work.instructions += 10 * real(tiling.width);
-        if (tiling.line_tiles > 1)
+        if (tiling.tile_outputs < tiling.line_outputs)
             work.read_bytes *= 1 + 8.0 / real(tiling.pitch * setting_.element_bytes);
     }
     if (schedule.pattern == Pattern::short_rows) {
@@ -71,7 +71,7 @@ double Scorer::time_us(const Split& split, const Schedule& schedule, const Tilin
         const bool single = schedule.finish == Finish::single_launch;
         const u64 teams = (single ? schedule.block_size : tiling.merge_block_size) / tiling.merge_lanes;
         const u64 outputs = std::min(single ? tiling.tile_outputs : teams, setting_.geometry.outputs);
-        merge.round_trips = real(ceil_div(outputs, teams) * ceil_div(split.splits, 4 * tiling.merge_lanes));
+        merge.round_trips = real(ceil_div(outputs, teams) * ceil_div(split.splits, 8 * tiling.merge_lanes));
         merge.block_bytes = real(outputs) * real(split.splits * tiling.partial_bytes);
         merge.total_bytes = 2 * real(tiling.workspace_bytes);
         merge.tail_steps = log2_of(tiling.merge_lanes);

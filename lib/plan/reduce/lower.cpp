@@ -1,10 +1,19 @@
 #include "splitplan/kernels/core/team.hpp"
-#include "splitplan/kernels/reduce/parameters.hpp"
 #include "splitplan/plan/reduce/tiling.hpp"
 
 namespace splitplan::reduce {
 
 namespace {
+
+/// An empty axis is written as one: none of its elements is ever located, and a size must be a divisor.
+std::string kernel_axes(std::span<const Axis> axes) {
+    std::string list;
+    for (const Axis& axis : axes) {
+        list += fmt::format("{}Axis<{}, {}, {}>", list.empty() ? "" : ", ", std::max<u64>(axis.size, 1),
+                            axis.input_stride, axis.result_stride);
+    }
+    return fmt::format("Axes<{}>", list);
+}
 
 class Lowering {
 public:
@@ -13,26 +22,34 @@ public:
         : problem_(problem), setting_(setting), split_(split), schedule_(schedule), tiling_(tiling) {}
 
     [[nodiscard]] Launch main_launch() const {
+        const Geometry& geometry = setting_.geometry;
         Launch launch = start_launch(tiling_.blocks, schedule_.block_size);
         launch.shared_bytes = tiling_.shared_bytes;
         Kernel& kernel = launch.kernel;
+        kernel.define_type("Reduced", kernel_axes(geometry.reduced));
+        kernel.define_type("Rows", kernel_axes(row_axes(geometry, tiling_.run)));
+        define_sizes(kernel, {{"span", geometry.span},
+                              {"chunk", split_.end(0)},
+                              {"run", tiling_.run},
+                              {"tile_outputs", tiling_.tile_outputs},
+                              {"tiles", tiling_.tiles},
+                              {"pitch", tiling_.pitch}});
         kernel.define("lanes", tiling_.lanes);
         kernel.define("width", tiling_.width);
         kernel.define("unroll", schedule_.unroll);
         kernel.define_flag("aligned", tiling_.aligned);
         if (is_columns(schedule_.pattern)) {
             name(kernel, "columns", "ReduceColumns");
+            kernel.define_flag("skewed", tiling_.skewed);
             kernel.define_flag("narrow", schedule_.pattern == Pattern::narrow_columns);
-            kernel.define_flag("grouped", tiling_.group > 1);
-
-            kernel.define_flag("one_row_a_pass", tiling_.rows_per_pass == 1);
+            define_sizes(kernel, {{"rows_per_pass", tiling_.rows_per_pass},
+                                  {"line_outputs", tiling_.line_outputs},
+                                  {"last_row", tiling_.last_row},
+                                  {"safe_rows", tiling_.safe_rows}});
         } else if (schedule_.pattern == Pattern::short_rows) {
             name(kernel, "short_rows", "ReduceShortRows");
-            kernel.define("steps", tiling_.steps);
-            kernel.define_flag("contiguous", setting_.is_contiguous_row());
         } else if (schedule_.pattern == Pattern::rows) {
             name(kernel, "rows", "ReduceRows");
-
         } else {
             name(kernel, "strided_rows", "ReduceStridedRows");
         }
@@ -69,7 +86,14 @@ private:
         kernel.name = type;
     }
 
+    static void define_sizes(Kernel& kernel, std::initializer_list<std::pair<std::string_view, u64>> sizes) {
+        for (const auto& [member, size] : sizes) {
+            kernel.define(member, "Index", std::to_string(size));
+        }
+    }
+
     [[nodiscard]] Launch start_launch(u64 blocks, u64 block_size) const {
+        const Geometry& geometry = setting_.geometry;
         Launch launch;
         launch.grid = fit_grid(setting_.device, blocks, block_size).value_or(Dim3{blocks, 1, 1});
         launch.block = {block_size, 1, 1};
@@ -77,51 +101,18 @@ private:
         kernel.prelude = problem_.custom ? problem_.custom->source : "";
         kernel.define_type("Index", tiling_.index_bytes == 4 ? "u32" : "u64");
         kernel.define_type("Reduction", kernel_reduction(problem_, setting_.state));
+        kernel.define_type("Kept", kernel_axes(geometry.kept));
+        define_sizes(kernel, {{"outputs", geometry.outputs},
+                              {"length", geometry.length},
+                              {"splits", split_.splits},
+                              {"grid_x", launch.grid[0]},
+                              {"grid_y", launch.grid[1]}});
         kernel.define("wave", setting_.device.wave_size);
         kernel.define("block", block_size);
-        kernel.define("kept_rank", setting_.geometry.kept.size());
-        kernel.define("reduced_rank", setting_.geometry.reduced.size());
         kernel.define("finish", "Finish", fmt::format("Finish::{}", name_of(schedule_.finish)));
         kernel.define("merge_lanes", tiling_.merge_lanes);
-        if (tiling_.index_bytes == 4) {
-            append_arguments<kernels::u32>(launch);
-        } else {
-            append_arguments<kernels::u64>(launch);
-        }
+        kernel.define("partials_offset", "u64", std::to_string(tiling_.partials_offset));
         return launch;
-    }
-
-    template <class Index>
-    void append_arguments(Launch& launch) const {
-        const Geometry& geometry = setting_.geometry;
-        const auto index = [](u64 value) { return static_cast<Index>(value); };
-        const auto divisor = kernels::Divisor<Index>::of;
-        launch.append(kernels::Extents<Index>{
-            .outputs = index(geometry.outputs),
-            .length = index(geometry.length),
-            .chunk = index(split_.chunk),
-            .splits = index(split_.splits),
-            .span = index(geometry.span),
-            .tile_outputs = index(tiling_.tile_outputs),
-            .blocks = index(tiling_.blocks),
-            .grid_x = index(launch.grid[0]),
-            .grid_y = index(launch.grid[1]),
-            .fastest = divisor(is_columns(schedule_.pattern) ? tiling_.tiles : split_.splits),
-            .partials_offset = index(tiling_.partials_offset),
-            .pitch = divisor(tiling_.pitch),
-            .rows_per_pass = index(tiling_.rows_per_pass),
-            .line_outputs = index(tiling_.line_outputs),
-            .row_span = index(tiling_.row_span),
-            .safe_rows = index(tiling_.safe_rows),
-            .line_tiles = divisor(tiling_.line_tiles),
-            .group = divisor(tiling_.group),
-        });
-        for (const auto* axes : {&geometry.kept, &geometry.reduced}) {
-            for (const Axis& axis : *axes) {
-                launch.append(
-                    kernels::Axis<Index>{divisor(axis.size), index(axis.input_stride), index(axis.result_stride)});
-            }
-        }
     }
 
     const Problem& problem_;

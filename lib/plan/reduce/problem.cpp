@@ -66,7 +66,7 @@ Names names_of(Op /*op*/) {
 
 Names names_of(Pattern /*pattern*/) {
     static constexpr auto names = std::to_array<std::string_view>(
-        {"rows", "short_rows", "columns", "narrow_columns", "strided_rows", "strided_columns"});
+        {"rows", "short_rows", "columns", "narrow_columns", "skewed_columns", "strided_rows", "strided_columns"});
     return names;
 }
 

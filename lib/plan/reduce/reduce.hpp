@@ -21,7 +21,15 @@ inline bool is_arithmetic(Op op) { return op == Op::sum || op == Op::prod || op 
 inline bool seeks_largest(Op op) { return op == Op::max || op == Op::argmax; }
 
 /// How threads are laid over the tensor. docs/plan-format.md describes each.
-enum class Pattern : std::uint8_t { rows, short_rows, columns, narrow_columns, strided_rows, strided_columns };
+enum class Pattern : std::uint8_t {
+    rows,
+    short_rows,
+    columns,
+    narrow_columns,
+    skewed_columns,
+    strided_rows,
+    strided_columns
+};
 Names names_of(Pattern);
 
 struct Schedule {

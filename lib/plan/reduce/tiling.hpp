@@ -26,6 +26,7 @@ struct Setting {
     [[nodiscard]] bool has_rows() const;
     [[nodiscard]] bool has_columns() const;
     [[nodiscard]] bool has_narrow_columns() const;
+    [[nodiscard]] bool has_skewed_columns() const;
     /// Whether the outermost kept axis cuts the tensor into separate blocks of memory.
     [[nodiscard]] bool has_slabs() const;
 
@@ -35,7 +36,7 @@ struct Setting {
     [[nodiscard]] u64 row_elements() const { return geometry.kept.back().size * group; }
 };
 
-/// The members that the kernels take are described in kernels/reduce/parameters.hpp.
+/// The members that the kernels take are described in kernels/reduce.
 struct Tiling {
     u64 width = 1;
     u64 lanes = 1;
@@ -44,12 +45,12 @@ struct Tiling {
     u64 pitch = 1;
     u64 rows_per_pass = 1;
     u64 line_outputs = 1;
-    u64 row_span = 0;
+    u64 last_row = 0;
     u64 safe_rows = 0;
-    u64 line_tiles = 1;
-    u64 group = 1;
-    u64 steps = 0;
+
+    u64 run = 1;
     bool aligned = false;
+    bool skewed = false;
 
     u64 blocks = 0;
     u64 index_bytes = 4;
@@ -71,8 +72,12 @@ Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule
 /// The largest power of two that divides `threads`: the largest team of a block.
 constexpr u64 largest_team(u64 threads) { return threads & (~threads + 1); }
 
+inline std::span<const Axis> row_axes(const Geometry& geometry, u64 run) {
+    return std::span(geometry.reduced).first(geometry.reduced.size() - (run > 1 ? 1 : 0));
+}
+
 inline bool is_columns(Pattern pattern) {
-    return pattern == Pattern::columns || pattern == Pattern::narrow_columns || pattern == Pattern::strided_columns;
+    return pattern != Pattern::rows && pattern != Pattern::short_rows && pattern != Pattern::strided_rows;
 }
 
 } // namespace splitplan::reduce

@@ -4,7 +4,8 @@ namespace splitplan::reduce {
 
 namespace {
 
-constexpr u64 packed_position_limit = u64{1} << 24;
+/// Masked positions reach past the length by less than a block's batch of loads: 4096 threads x 16 x 16 bytes.
+constexpr u64 packed_position_limit = (u64{1} << 24) - (u64{1} << 20);
 
 DType integer_total(DType input) {
     if (size_of(input) == 16) {
@@ -174,7 +175,7 @@ std::string describe(const Problem& problem, const State& state, u64 index_bytes
         return "u32 (the value's rank << 24 | ~position & 0xffffff)";
     }
     if (state.form == State::Form::position_and_value) {
-        return fmt::format("{{u{} position, {} value}}", 8 * index_bytes, name_of(state.carrier));
+        return fmt::format("{{u{} position, u{} rank of the value}}", 8 * index_bytes, 8 * state.value_bytes);
     }
     return std::string(name_of(state.carrier));
 }

@@ -20,7 +20,7 @@ double rounding_depth(const Problem& problem, const Plan& plan) {
     const Tiling tiling = tile(setting, plan.split, schedule);
     const u64 chain = loads_per_thread(setting, plan.split, schedule, tiling) +
                       (schedule.pattern == Pattern::short_rows ? plan.split.length : 0) +
-                      tiling.rows_per_pass * tiling.group / tiling.lanes + plan.split.splits / tiling.merge_lanes;
+                      tiling.rows_per_pass * tiling.run / tiling.lanes + plan.split.splits / tiling.merge_lanes;
     return static_cast<double>(chain) + fixed_roundings;
 }
 

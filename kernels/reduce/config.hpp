@@ -1,0 +1,115 @@
+#pragma once
+
+// What the planner tells a reduction kernel. It is all in the `Config` template argument: a short reduction is bound
+// by its chain of dependent instructions, and constants remove most of them. Sizes and strides count elements.
+//
+//   Reduction, Index       what is computed; u32 if every size and position is below 2^31, else u64
+//   Kept, Reduced          `Axes`
+//   Rows                   `Reduced` less its innermost axis if that is read as a contiguous `run` above 1
+//   outputs, length, span  `span` reaches from the input's first element to one past its last
+//   splits, chunk, finish
+//   tile_outputs, tiles    a tile is the outputs that one block works on; a tile and a split make a block
+//   wave, block, grid_x, grid_y
+//   width, unroll          elements a packet, and packets that a thread has in flight
+//   lanes, merge_lanes     threads that share an output: within a block's work, and when merging splits
+//   aligned                whether every packet is aligned if the input is
+//   partials_offset        in the workspace, in bytes
+
+#include "splitplan/kernels/platform/platform.hpp"
+
+namespace splitplan::kernels {
+
+/// Who merges the splits of an output.
+enum class Finish : u8 { none, single_launch, second_launch };
+
+/// The most partials that a merging thread reads at once.
+inline constexpr u32 max_partials_in_flight = 8;
+
+/// The columns kernel leaves a gap after every 32 states in shared memory, to spread strided accesses over the banks.
+SPLITPLAN_FN constexpr u32 spread_slot(u32 slot) { return slot + slot / 32; }
+
+/// `ResultStride` is in the output for a kept axis, and in the reported position for a reduced one.
+template <u64 Size, u64 InputStride, u64 ResultStride>
+struct Axis {};
+
+template <class Index>
+struct Location {
+    Index input, result;
+};
+
+/// Outermost first. `locate` finds the entry numbered `flat`, counting the last axis fastest.
+template <class... List>
+struct Axes {
+    static constexpr int rank = 0;
+    static constexpr u64 count = 1;
+
+    template <class Index>
+    static SPLITPLAN_FN Location<Index> locate(Index /*flat*/) {
+        return {0, 0};
+    }
+};
+
+template <u64 Size, u64 InputStride, u64 ResultStride, class... Rest>
+struct Axes<Axis<Size, InputStride, ResultStride>, Rest...> {
+    static constexpr int rank = 1 + sizeof...(Rest);
+    static constexpr u64 count = Size * Axes<Rest...>::count;
+
+    template <class Index>
+    static SPLITPLAN_FN Location<Index> locate(Index flat) {
+        constexpr auto inner_count = static_cast<Index>(Axes<Rest...>::count);
+        const Location<Index> inner = Axes<Rest...>::locate(flat % inner_count);
+        const Index index = flat / inner_count;
+        return {inner.input + index * static_cast<Index>(InputStride),
+                inner.result + index * static_cast<Index>(ResultStride)};
+    }
+};
+
+template <class Config>
+struct ReduceParameters {
+    const typename Config::Reduction::Input* input;
+    typename Config::Reduction::Output* output;
+    u8* workspace;
+};
+
+/// How many of the `Each` things that start at `first` come before `Total`, where `first` is a multiple of `Each`.
+template <u64 Each, u64 Total, class Index>
+SPLITPLAN_FN Index clipped(Index first) {
+    if constexpr (Total % Each == 0 || Total < Each) {
+        return static_cast<Index>(lesser(Each, Total));
+    } else {
+        return lesser(static_cast<Index>(Each), static_cast<Index>(Total) - first);
+    }
+}
+
+/// One block's share: positions `[begin, begin + count)` of a tile. It is empty where padding fills a whole chunk.
+template <class Index>
+struct Share {
+    Index tile, split, begin, count;
+
+    [[nodiscard]] SPLITPLAN_FN Index end() const { return begin + count; }
+};
+
+enum class BlockOrder : u8 { splits_fastest, tiles_fastest };
+
+/// False for the spare blocks that round a grid up to a box.
+template <class Config, BlockOrder Order, class Index>
+SPLITPLAN_FN bool find_share(Share<Index>& share) {
+    const auto block = block_number<Index>(Config::grid_x, Config::grid_y);
+    if constexpr (Config::splits == 1) {
+        share = {Config::tiles == 1 ? 0 : block, 0, 0, Config::length};
+    } else {
+        constexpr bool splits_fastest = Order == BlockOrder::splits_fastest;
+        share.tile = Config::tiles == 1 ? 0 : (splits_fastest ? block / Config::splits : block % Config::tiles);
+        share.split = splits_fastest ? block - share.tile * Config::splits : block / Config::tiles;
+        share.begin = share.split * Config::chunk;
+        if constexpr ((Config::splits - 1) * Config::chunk < Config::length) {
+            share.count = clipped<Config::chunk, Config::length>(share.begin);
+        } else {
+            share.begin = lesser<Index>(share.begin, Config::length);
+            share.count = lesser<Index>(Config::chunk, Config::length - share.begin);
+        }
+    }
+    return sizeof(Index) == 4 || block < Config::tiles * Config::splits;
+}
+
+} // namespace splitplan::kernels
