@@ -1,12 +1,16 @@
 find_package(doctest REQUIRED)
+find_program(SPLITPLAN_OBJDUMP NAMES llvm-objdump-22 llvm-objdump-21 llvm-objdump-20 llvm-objdump-19 llvm-objdump-18
+                                     llvm-objdump-17 llvm-objdump)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(splitplan_test_support OBJECT ${support_sources})
 splitplan_configure(splitplan_test_support)
 target_include_directories(splitplan_test_support PUBLIC .)
 target_link_libraries(splitplan_test_support PUBLIC splitplan::bench doctest::doctest)
+target_compile_definitions(splitplan_test_support PUBLIC SPLITPLAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           SPLITPLAN_BUILD_DIR="${PROJECT_BINARY_DIR}" SPLITPLAN_OBJDUMP="${SPLITPLAN_OBJDUMP}")
 
-# A test program from the sources of some folders. It lies in bin/, from where the backends are found.
+# A test program from the sources under some folders. It lies in bin/, from where the backends are found.
 function(splitplan_test_program name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
@@ -17,8 +21,46 @@ function(splitplan_test_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endfunction()
 
+# Tests keep their compiled kernels in the build tree, and exit with 77 where they cannot run.
+function(splitplan_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  list(APPEND arg_ENVIRONMENT "SPLITPLAN_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache" SPLITPLAN_DEVICE= SPLITPLAN_BACKEND=)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
 splitplan_test_program(kernel_tests kernels)
 foreach(target wave32 wave64 gpu)
-  add_test(NAME kernels-${target} COMMAND kernel_tests)
-  set_tests_properties(kernels-${target} PROPERTIES ENVIRONMENT SPLITPLAN_TEST_TARGET=${target} SKIP_RETURN_CODE 77)
+  splitplan_test(kernels-${target} COMMAND kernel_tests --test-suite-exclude=large ENVIRONMENT SPLITPLAN_TEST_TARGET=${target})
+endforeach()
+splitplan_test(kernels-gpu-large COMMAND kernel_tests --test-suite=large ENVIRONMENT SPLITPLAN_TEST_TARGET=gpu)
+
+# The emulated kernels alone are built with sanitizers, whose runtime must come first in the process.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libasan.so OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+  splitplan_test(kernels-sanitized COMMAND kernel_tests "--test-case=random shapes*"
+                 ENVIRONMENT "LD_PRELOAD=${asan}:libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0 SPLITPLAN_TEST_SEED=3 SPLITPLAN_TEST_CASES=60
+                             "SPLITPLAN_CXX=${CMAKE_CXX_COMPILER} -fsanitize=address,undefined -fno-sanitize-recover=all")
+endif()
+
+splitplan_test_program(library_tests io json plan runtime verify)
+target_link_libraries(library_tests PRIVATE splitplan::splitplan)
+splitplan_test(library COMMAND library_tests)
+
+splitplan_test_program(cli_tests cli)
+add_dependencies(cli_tests splitplan splitplan_c)
+splitplan_test(cli COMMAND cli_tests)
+
+# A distribution's HIP may predate gfx942. SPLITPLAN_SECOND_HIP names the libraries of a later one, of which only the
+# compiler is used.
+splitplan_test_program(compile_tests compile)
+set(newest_hip hip)
+if(TARGET splitplan_hip AND EXISTS "${SPLITPLAN_SECOND_HIP}/lib/libhiprtc.so")
+  splitplan_hip_module(second_hip "${SPLITPLAN_SECOND_HIP}/lib/libamdhip64.so" "${SPLITPLAN_SECOND_HIP}/lib/libamd_comgr.so")
+  set(newest_hip second_hip)
+endif()
+foreach(target "gfx90a;mi210;hip" "gfx942;mi300x;${newest_hip}" "gfx1100;rx7900xtx;${newest_hip}" "sm_90a;h100;cuda")
+  list(POP_FRONT target architecture device backend)
+  splitplan_test(compile-${architecture} COMMAND compile_tests
+                 ENVIRONMENT SPLITPLAN_TEST_DEVICE=${device} SPLITPLAN_TEST_BACKEND=${backend})
 endforeach()

@@ -82,8 +82,7 @@ SPLITPLAN_FN void merge_each(u32 count, Gather gather, Emit emit) {
     constexpr u32 rounds = divide_up(Most, teams);
     const u32 team = teams == 1 ? 0 : thread_index().x / Lanes;
     const u32 lane = thread_index().x % Lanes;
-    SPLITPLAN_UNROLL_BY(4)
-    for (u32 round = 0; round < rounds; ++round) {
+    repeat<rounds, 4>([&](u32 round) {
         const u32 result = round * teams + team;
         const auto state =
             merge_team<Config, Lanes>(result < count ? gather(result, lane) : Config::Reduction::identity());
@@ -93,7 +92,7 @@ SPLITPLAN_FN void merge_each(u32 count, Gather gather, Emit emit) {
         if constexpr (Lanes > Config::wave && rounds > 1) {
             block_barrier();
         }
-    }
+    });
 }
 
 } // namespace splitplan::kernels

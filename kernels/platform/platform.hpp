@@ -36,6 +36,24 @@ SPLITPLAN_FN constexpr T divide_up(T a, T b) {
     return (a + b - 1) / b;
 }
 
+/// Calls `body(turn)` for each turn below `Count`, unrolled in groups. A pragma would be shorter, but NVRTC 13.0 can
+/// make an endless loop of one whose constant count is no multiple of the pragma's.
+template <u32 Count, u32 Group, class Body>
+SPLITPLAN_FN void repeat(Body body) {
+    constexpr u32 rest = Count % Group;
+    SPLITPLAN_UNROLL_BY(1)
+    for (u32 first = 0; first != Count - rest; first += Group) {
+        SPLITPLAN_UNROLL
+        for (u32 turn = 0; turn != Group; ++turn) {
+            body(first + turn);
+        }
+    }
+    SPLITPLAN_UNROLL
+    for (u32 turn = 0; turn != rest; ++turn) {
+        body(Count - rest + turn);
+    }
+}
+
 /// Blocks are numbered x fastest. The planner gives kernels with a 32-bit `Index` a grid along x alone.
 template <class Index>
 SPLITPLAN_FN Index block_number(Index grid_x, Index grid_y) {

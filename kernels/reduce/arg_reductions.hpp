@@ -83,7 +83,7 @@ struct PackedArgSelect {
 
     static SPLITPLAN_FN State lift(Input element, u64 position) {
         const u32 flip = rank_of<Largest>(Widened<In>{0}) | position_mask;
-        return (static_cast<u32>(widen(element)) << 24) ^ (flip - static_cast<u32>(position));
+        return (static_cast<u32>(widen(element)) << 24) ^ (flip ^ static_cast<u32>(position));
     }
 
     static SPLITPLAN_FN State merge(State a, State b) { return greater(a, b); }

@@ -97,7 +97,7 @@ private:
                     : fold_packets<PendingPacket<Input, false>, unaligned_unroll<Config>>(walk, folders);
             fold_elements(walk, first_pass, folders);
         }
-        State* const slots = SharedLayout<Config>::template rest<State>() + spread_slot(first_slot);
+        State* const slots = SharedLayout<Config>::template rest<State>() + spread_slot(first_slot, pitch);
         SPLITPLAN_UNROLL
         for (u32 at = 0; at < width; ++at) {
             slots[at] = folders[at].state();
@@ -183,14 +183,12 @@ private:
         const auto state_of = [&](u32 item) {
             const u32 row = item / run_length;
             const u32 slot = row * pitch + skew_of(row, corner_skew) + output * run_length + item % run_length;
-            return Reduction::relocate(slots[spread_slot(slot)], run_length, item);
+            return Reduction::relocate(slots[spread_slot(slot, pitch)], run_length, item);
         };
         static_assert(Config::lanes <= items);
         State state = state_of(lane);
-        SPLITPLAN_UNROLL_BY(16)
-        for (u32 turn = 1; turn < items / Config::lanes; ++turn) {
-            state = Reduction::merge(state, state_of(turn * Config::lanes + lane));
-        }
+        repeat<items / Config::lanes - 1, 16>(
+            [&](u32 turn) { state = Reduction::merge(state, state_of((turn + 1) * Config::lanes + lane)); });
         if (lane < items % Config::lanes) {
             state = Reduction::merge(state, state_of(items - items % Config::lanes + lane));
         }

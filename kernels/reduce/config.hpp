@@ -23,10 +23,13 @@ namespace splitplan::kernels {
 enum class Finish : u8 { none, single_launch, second_launch };
 
 /// The most partials that a merging thread reads at once.
-inline constexpr u32 max_partials_in_flight = 8;
+SPLITPLAN_FN constexpr u32 partials_in_flight(u64 state_bytes) {
+    return state_bytes <= 4 ? 8 : (state_bytes <= 8 ? 4 : 2);
+}
 
 /// The columns kernel leaves a gap after every 32 states in shared memory, to spread strided accesses over the banks.
-SPLITPLAN_FN constexpr u32 spread_slot(u32 slot) { return slot + slot / 32; }
+/// A gap of one would turn a pitch of 31 into 32, the worst there is.
+SPLITPLAN_FN constexpr u32 spread_slot(u32 slot, u64 pitch) { return slot + slot / 32 * (pitch % 31 == 0 ? 3 : 1); }
 
 /// `ResultStride` is in the output for a kept axis, and in the reported position for a reduced one.
 template <u64 Size, u64 InputStride, u64 ResultStride>

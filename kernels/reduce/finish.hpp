@@ -28,8 +28,8 @@ SPLITPLAN_FN auto merge_lane_splits(const ReduceParameters<Config>& parameters, 
     using Reduction = typename Config::Reduction;
     using State = typename Reduction::State;
     constexpr Index per_lane = divide_up<Index>(Config::splits, Config::merge_lanes);
-    constexpr u32 most_in_flight = greater<u32>(max_partials_in_flight / word_count<State>, 2);
-    constexpr Index batches = divide_up<Index>(per_lane, most_in_flight);
+
+    constexpr Index batches = divide_up<Index>(per_lane, partials_in_flight(sizeof(State)));
     constexpr auto in_flight = static_cast<u32>(divide_up(per_lane, batches));
     constexpr u32 step = Reduction::commutative ? Config::merge_lanes : 1;
     const Index begin = output * Config::splits + (Reduction::commutative ? lane : lane * per_lane);

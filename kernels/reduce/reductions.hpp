@@ -45,9 +45,14 @@ struct Mean : Fold<In, Plus<Accumulator>, Out> {
         if constexpr (is_complex<Accumulator>) {
             const auto count = static_cast<decltype(sum.real)>(length);
             return convert<Out>(Accumulator{sum.real / count, sum.imag / count});
+        } else if constexpr (is_same<Widened<Accumulator>, f32>) {
+            // Markstein's correction rounds as a division does, at a fraction of the cost where rows are short.
+            const auto count = static_cast<f32>(length);
+            const f32 rough = widen(sum) * (1 / count);
+            const f32 corrected = multiply_add(multiply_add(-rough, count, widen(sum)), 1 / count, rough);
+            return convert<Out>(is_nan(corrected) ? rough : corrected);
         } else {
-            using Real = Conditional<is_same<Widened<Accumulator>, f32>, f32, f64>;
-            return convert<Out>(convert<Real>(sum) / static_cast<Real>(length));
+            return convert<Out>(convert<f64>(sum) / static_cast<f64>(length));
         }
     }
 };

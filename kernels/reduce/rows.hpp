@@ -87,11 +87,11 @@ private:
         for (u32 turn = 0; turn < early_turns; ++turn) {
             state = merge_edge(state, range, lane + turn * Config::lanes, early[turn].packet()[0]);
         }
-        SPLITPLAN_UNROLL_BY(4)
-        for (u32 edge = lane + early_turns * Config::lanes; early_turns < turns && edge < range.edges;
-             edge += Config::lanes) {
-            state = merge_edge(state, range, edge, range.first[range.edge_offset(edge)]);
-        }
+        repeat<greater(turns, early_turns) - early_turns, 8>([&](u32 turn) {
+            if (const u32 edge = lane + (early_turns + turn) * Config::lanes; edge < range.edges) {
+                state = merge_edge(state, range, edge, range.first[range.edge_offset(edge)]);
+            }
+        });
         return state;
     }
 
@@ -120,6 +120,10 @@ private:
         return folder.state();
     }
 
+    static SPLITPLAN_FN Index runs_of(const Share<Index>& share) {
+        return (share.end() - 1) / Config::run + 1 - share.begin / Config::run;
+    }
+
     /// The part of the run numbered `run` that lies in the share.
     template <bool Aligned>
     static SPLITPLAN_FN Range range_of_run(const Input* row, const Share<Index>& share, Index run) {
@@ -135,7 +139,7 @@ private:
     template <bool Aligned>
     static SPLITPLAN_FN State fold_runs(const Input* row, const Share<Index>& share, u32 lane) {
         const Index first_run = share.begin / Config::run;
-        const Index runs = (share.end() - 1) / Config::run + 1 - first_run;
+        const Index runs = runs_of(share);
         PacketFolder<Reduction, width> folder;
         SPLITPLAN_UNROLL_BY(1)
         for (Index batch = lane; batch < runs * run_packets; batch += Config::unroll * Config::lanes) {
@@ -156,15 +160,30 @@ private:
                 folder.add(pending[at].packet(), positions[at]);
             }
         }
-        State state = folder.state();
         if constexpr (most_edges != 0 && (!Aligned || Config::run % width != 0)) {
-            SPLITPLAN_UNROLL_BY(4)
-            for (u64 number = lane; number < u64{runs} * most_edges; number += Config::lanes) {
+            return merge_run_edges(folder.state(), row, share, lane);
+        } else {
+            return folder.state();
+        }
+    }
+
+    /// The packets beside these elements have just been read, so they come from a cache.
+    static SPLITPLAN_FN State merge_run_edges(State state, const Input* row, const Share<Index>& share, u32 lane) {
+        constexpr u32 in_flight = 4;
+        const Index first_run = share.begin / Config::run;
+        const u64 numbers = u64{runs_of(share)} * most_edges;
+        SPLITPLAN_UNROLL_BY(1)
+        for (u64 batch = lane; batch < numbers; batch += in_flight * Config::lanes) {
+            SPLITPLAN_UNROLL
+            for (u32 at = 0; at < in_flight; ++at) {
+                const u64 number = batch + at * Config::lanes;
                 const Range range =
                     range_of_run<false>(row, share, first_run + static_cast<Index>(number / most_edges));
-                if (const auto edge = static_cast<u32>(number % most_edges); edge < range.edges) {
-                    state = merge_edge(state, range, edge, range.first[range.edge_offset(edge)]);
-                }
+                const auto edge = static_cast<u32>(number % most_edges);
+                const bool live = number < numbers && edge < range.edges;
+                const Input element = live ? range.first[range.edge_offset(edge)] : Reduction::neutral();
+                state = Reduction::merge(state,
+                                         Reduction::lift(element, live ? range.position + range.edge_offset(edge) : 0));
             }
         }
         return state;

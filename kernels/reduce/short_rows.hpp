@@ -89,10 +89,7 @@ private:
         const auto add = [&](u32 position) {
             folder.add(Packet<Input, width>::at(row + Config::Reduced::locate(position).input), Index{position});
         };
-        SPLITPLAN_UNROLL_BY(16)
-        for (u32 turn = 0; turn < length / step; ++turn) {
-            add(turn * step + lane * width);
-        }
+        repeat<length / step, 16>([&](u32 turn) { add(turn * step + lane * width); });
         if (lane * width < length % step) {
             add(length - length % step + lane * width);
         }

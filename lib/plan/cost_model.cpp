@@ -8,31 +8,36 @@ namespace splitplan {
 
 namespace {
 
+// The shape of the model, the same for every device; fitted together with the h100 profile.
+
+/// The time of one instruction in a wave that has the unit to itself, in `step_us`.
+constexpr double lone_instruction_steps = 0.12;
+/// A block keeps its place until its slowest wave has ended: `latency_us` for each thousand threads.
+constexpr double drain_latencies = 0.51;
+/// The share of the last instructions that no load is left to hide: for a crowded unit, and more for a lone block.
+constexpr double exposed_share = 0.1;
+constexpr double lone_exposed_share = 0.39;
+/// Between one block and the next a unit idles, unless others are resident.
+constexpr double handover_share = 0.48;
+/// With all blocks resident at once, the slowest one sets the time.
+constexpr double straggler_share = 0.0077;
+/// Partials are small scattered words, which move this much slower than a stream does.
+constexpr double gather_slowdown = 6.4;
+constexpr double scatter_slowdown = 2.1;
+/// A step of the merge has no other wave to overlap with.
+constexpr double merge_step_slowdown = 4.7;
+
+double real(u64 value) { return static_cast<double>(value); }
+
 double transfer_us(double bytes, double gbs) { return bytes / (gbs * 1000); }
 
 /// Limits overlap, but not perfectly: two that are equal cost more than either alone.
 double overlapped(std::initializer_list<double> times) {
     double sum = 0;
     for (const double time : times) {
-        sum += time * time * time * time;
+        sum += time * time * time;
     }
-    return std::sqrt(std::sqrt(sum));
-}
-
-/// The time for `blocks` that are all resident at once.
-double wave_us(const Workload& work, u64 blocks, const Profile& profile) {
-    const Costs& costs = profile.costs;
-    const double share = static_cast<double>(blocks) / static_cast<double>(work.blocks);
-    const auto on_busiest_unit = static_cast<double>(ceil_div(blocks, profile.device.compute_units));
-    const auto waves = static_cast<double>(work.threads / profile.device.wave_size);
-
-    const double memory =
-        share * (transfer_us(work.read_bytes, costs.read_gbs) + transfer_us(work.written_bytes, costs.write_gbs));
-    const double unit = on_busiest_unit * transfer_us(work.block_bytes, costs.unit_gbs);
-    const double issue = on_busiest_unit * waves * work.instructions / costs.unit_instructions_per_us;
-    const double starts = on_busiest_unit * costs.block_start_us;
-    const double chain = work.round_trips * costs.latency_us + work.tail_steps * costs.step_us;
-    return overlapped({memory, unit, issue, starts, chain});
+    return std::cbrt(sum);
 }
 
 } // namespace
@@ -45,12 +50,31 @@ u64 resident_blocks(const Workload& work, const Profile& profile) {
 }
 
 double estimate_us(const Workload& work, const Profile& profile) {
-    const u64 slots = resident_blocks(work, profile) * profile.device.compute_units;
-    const u64 full_waves = work.blocks / slots;
-    const u64 rest = work.blocks % slots;
-    const double full = full_waves == 0 ? 0 : static_cast<double>(full_waves) * wave_us(work, slots, profile);
-    const double partial = rest == 0 ? 0 : wave_us(work, rest, profile);
-    return profile.costs.launch_us + full + partial + work.tail_steps * profile.costs.step_us;
+    const Costs& costs = profile.costs;
+    if (work.blocks == 0) {
+        return costs.launch_us;
+    }
+    const u64 unit_blocks = ceil_div(work.blocks, profile.device.compute_units); // On the busiest unit.
+    const u64 resident = std::min(resident_blocks(work, profile), unit_blocks);
+    const double whole_turns = real(ceil_div(unit_blocks, resident));
+    const double turns = std::max(real(work.blocks) / real(resident * profile.device.compute_units), 1.0);
+    const double issue_us = real(ceil_div(work.threads, profile.device.wave_size)) / costs.unit_instructions_per_us;
+    const double tail_us = (work.tail_steps + lone_instruction_steps * work.tail_instructions) * costs.step_us;
+    const double block_us = (work.round_trips + drain_latencies * real(work.threads) / 1024) * costs.latency_us +
+                            (work.tail_steps + lone_instruction_steps * work.instructions) * costs.step_us;
+
+    // Nothing overlaps the first trip to memory or the last block's tail; in between, the slowest limit rules.
+    const double ends_us = costs.latency_us + tail_us;
+    const double middle_us = overlapped({
+        transfer_us(work.read_bytes, costs.read_gbs) + transfer_us(work.written_bytes, costs.write_gbs),
+        real(unit_blocks) * transfer_us(work.block_bytes, costs.unit_gbs),
+        real(unit_blocks) * work.instructions * issue_us,
+        real(unit_blocks) * costs.block_start_us,
+        std::max((turns + whole_turns) / 2 * block_us - ends_us, 0.0),
+    });
+    const double exposed_us = (exposed_share * real(resident) + lone_exposed_share) * work.tail_instructions * issue_us;
+    const double handovers_us = handover_share * (whole_turns - 1) * ends_us / real(resident * resident);
+    return costs.launch_us + ends_us + middle_us * (1 + straggler_share / turns) + exposed_us + handovers_us;
 }
 
 double estimate_us(const MergeWork& work, const Profile& profile) {
@@ -59,8 +83,9 @@ double estimate_us(const MergeWork& work, const Profile& profile) {
     }
     const Costs& costs = profile.costs;
     return (work.finish == Finish::single_launch ? costs.single_launch_us : costs.second_launch_us) +
-           (work.round_trips - 1) * costs.merge_round_us + work.tail_steps * costs.step_us +
-           transfer_us(work.block_bytes, costs.unit_gbs) + transfer_us(work.total_bytes, costs.write_gbs);
+           (work.round_trips - 1) * costs.merge_round_us + merge_step_slowdown * work.tail_steps * costs.step_us +
+           gather_slowdown * transfer_us(work.block_bytes, costs.unit_gbs) +
+           scatter_slowdown * transfer_us(work.total_bytes, costs.write_gbs);
 }
 
 } // namespace splitplan

@@ -13,12 +13,13 @@ struct Workload {
     u64 threads = 0;
     u64 registers = 0; ///< A thread.
     u64 shared_bytes = 0;
-    double read_bytes = 0;    ///< The whole launch, from device memory.
-    double written_bytes = 0; ///< The whole launch.
-    double block_bytes = 0;   ///< Through the block's compute unit.
-    double round_trips = 0;   ///< To memory, one after another.
-    double instructions = 0;  ///< A thread.
-    double tail_steps = 0;    ///< Dependent steps, such as shuffles, after the last load has arrived.
+    double read_bytes = 0;        ///< The whole launch, from device memory.
+    double written_bytes = 0;     ///< The whole launch.
+    double block_bytes = 0;       ///< Through the block's compute unit.
+    double round_trips = 0;       ///< To memory, one after another.
+    double instructions = 0;      ///< A thread.
+    double tail_instructions = 0; ///< The part of `instructions` that needs the last load.
+    double tail_steps = 0;        ///< Dependent steps, such as shuffles, after the last load has arrived.
 };
 
 /// Merging the splits, by what the slowest merging block does.

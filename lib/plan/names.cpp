@@ -57,7 +57,9 @@ std::string in_quotes(std::string_view text) {
 
 std::string suggest(std::string_view text, Names names) {
     const std::string typed = canonical_name(text.substr(0, longest_quotation));
-    const auto distance = [&](std::string_view name) { return edit_distance(typed, canonical_name(name)); };
+    const auto distance = [&](std::string_view name) {
+const std::string choice = canonical_name(name);
+return typed.size() > 2 && choice.starts_with(typed) ? 0 : edit_distance(typed, choice); };
     const auto nearest = std::ranges::min_element(names, {}, distance);
     if (nearest != names.end() && distance(*nearest) <= std::min<std::size_t>(3, (typed.size() + 1) / 2)) {
         return fmt::format("did you mean '{}'? Choices: {}", *nearest, join(names));

@@ -70,7 +70,7 @@ public:
     [[nodiscard]] virtual Stream stream() const = 0;
     virtual void wait() = 0;
 
-    /// Records what `work` enqueues on `stream()` as a graph; the result enqueues that graph.
+    /// Records what `work` enqueues on `stream()` as a graph; the result enqueues that graph. It may also run the work.
     virtual Work capture(const Work& work) = 0;
 
     /// The device's time for what `work` enqueues on `stream()`. Work enqueued earlier is not waited for or counted.

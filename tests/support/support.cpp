@@ -32,6 +32,24 @@ std::string refusal_of(const std::function<void()>& action) {
     return {};
 }
 
+std::string setting(const char* variable, std::string_view usual) {
+    const char* const value = std::getenv(variable);
+    return std::string(value != nullptr ? value : usual);
+}
+
+void skip_without_backend(const std::function<void()>& action) {
+    constexpr int skipped_status = 77;
+    try {
+        action();
+    } catch (const Error& error) {
+        if (error.status() != Status::no_backend) {
+            throw;
+        }
+        fmt::print("skipped: {}\n", error.what());
+        std::exit(skipped_status);
+    }
+}
+
 Scratch::Scratch() {
     std::string name = std::filesystem::temp_directory_path() / "splitplan-test-XXXXXX";
     REQUIRE(mkdtemp(name.data()) != nullptr);

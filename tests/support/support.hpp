@@ -18,6 +18,12 @@ std::string text_of(const Plan& plan);
 /// The message of the `Status::bad_input` that `action` throws; fails the test if it throws none.
 std::string refusal_of(const std::function<void()>& action);
 
+/// An environment variable, or `usual`.
+std::string setting(const char* variable, std::string_view usual);
+
+/// If `action` finds no backend, says so and ends the process with the status that CTest shows as skipped.
+void skip_without_backend(const std::function<void()>& action);
+
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 /// A directory that lasts as long as the object.

@@ -2,31 +2,19 @@
 
 #include "splitplan/json/profile.hpp"
 
-#include <cstdlib>
-
 namespace splitplan::test {
 
 namespace {
 
-constexpr int skipped_status = 77;
-
 Target open_target() {
-    const char* const chosen = std::getenv("SPLITPLAN_TEST_TARGET");
-    const std::string_view name = chosen != nullptr ? chosen : "wave32";
+    const std::string name = setting("SPLITPLAN_TEST_TARGET", "wave32");
     if (name != "gpu") {
         return {Session(BackendKind::emulator), load_profile(name == "wave64" ? "mi300x" : "h100")};
     }
-    try {
-        Session session(BackendKind::automatic);
-        Profile profile = Profiles(&session).find("local");
-        return {std::move(session), std::move(profile)};
-    } catch (const Error& error) {
-        if (error.status() != Status::no_backend) {
-            throw;
-        }
-        fmt::print("skipped: {}\n", error.what());
-        std::exit(skipped_status);
-    }
+    skip_without_backend([] { const Session probe(BackendKind::automatic); });
+    Session session(BackendKind::automatic);
+    Profile profile = Profiles(&session).find("local");
+    return {std::move(session), std::move(profile)};
 }
 
 } // namespace

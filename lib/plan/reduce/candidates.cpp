@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace splitplan::reduce {
 
@@ -12,6 +13,9 @@ constexpr u64 cache_line_bytes = 128;
 /// A batch-invariant schedule is the best one for this many contiguous rows of the same length and type.
 constexpr u64 invariant_batch = 32;
 
+/// Quarters of a block for each compute unit. Whole numbers of blocks keep the units level; many let the GPU do so.
+constexpr auto unit_quarters = std::to_array<u64>({1, 2, 4, 8, 12, 16, 24, 32, 64, 128, 256, 512});
+
 class CandidateList {
 public:
     CandidateList(const Problem& problem, const Constraints& constraints, const Profile& profile)
@@ -19,33 +23,29 @@ public:
           rule_(setting_.geometry.length, constraints) {}
 
     std::vector<Candidate> list() && {
-        const Geometry& geometry = setting_.geometry;
-        for (const u64 block_size : block_sizes()) {
-            if (setting_.has_rows()) {
-                add_rows(Pattern::rows, block_size);
-            }
-            if (setting_.has_slabs()) {
-                add_short_rows(block_size);
-            }
-            if (setting_.has_columns()) {
-                add_columns(Pattern::columns, block_size, ceil_div(setting_.row_elements(), setting_.packet_width));
-            }
-            if (setting_.has_skewed_columns() && geometry.reduced.front().input_stride % setting_.packet_width != 0) {
-                add_columns(Pattern::skewed_columns, block_size,
-                            ceil_div(setting_.row_elements() - 1, setting_.packet_width) + 1);
-            }
-            if (setting_.has_narrow_columns() && setting_.row_elements() % setting_.packet_width != 0) {
-                add_splits({Pattern::narrow_columns, block_size, 1});
-            }
+        const std::vector<u64> sizes = block_sizes();
+        for (const u64 block_size : sizes) {
+            add_packet_patterns(block_size);
         }
+        // Reading by elements can only win where no axis is contiguous, but it suits every layout and every split.
         if (listed_.empty() || !(setting_.has_rows() || setting_.has_columns())) {
-            for (const u64 block_size : block_sizes()) {
+            for (const u64 block_size : sizes) {
                 add_rows(Pattern::strided_rows, block_size);
-                if (geometry.outputs > 1) {
-                    add_columns(Pattern::strided_columns, block_size, geometry.outputs);
+                if (setting_.geometry.outputs > 1 && setting_.any_order) {
+                    add_columns(Pattern::strided_columns, block_size, setting_.geometry.outputs);
                 }
             }
         }
+        return finish();
+    }
+
+    std::vector<Candidate> only(const Candidate& candidate) && {
+        add(candidate.split, candidate.schedule);
+        return finish();
+    }
+
+private:
+    std::vector<Candidate> finish() {
         if (listed_.empty() && least_workspace_) {
             refuse("max_workspace: these splits need {} bytes; raise max_workspace or use fewer splits",
                    *least_workspace_);
@@ -56,16 +56,6 @@ public:
         return std::move(listed_);
     }
 
-    /// Adds the candidate, or refuses it for the reason that `lower` will give.
-    std::vector<Candidate> adopt(const Candidate& candidate) && {
-        const Tiling tiling = tile(setting_, candidate.split, candidate.schedule);
-        if (!tiling.refusal.empty()) {
-            refuse("{}", tiling.refusal);
-        }
-        return {{candidate.split, candidate.schedule, scorer_.time_us(candidate.split, candidate.schedule, tiling)}};
-    }
-
-private:
     [[nodiscard]] std::vector<u64> block_sizes() const {
         if (setting_.constraints.block_size) {
             return {*setting_.constraints.block_size};
@@ -78,6 +68,29 @@ private:
         return sizes;
     }
 
+    void add_packet_patterns(u64 block_size) {
+        const Geometry& geometry = setting_.geometry;
+        const u64 width = setting_.packet_width;
+
+        if (setting_.has_slabs()) {
+            add_short_rows(block_size);
+        }
+        const bool mostly_edges = geometry.length % width != 0 && geometry.length < 2 * width;
+        if (setting_.has_rows() && !(mostly_edges && !listed_.empty())) {
+            add_rows(Pattern::rows, block_size);
+        }
+        if (setting_.has_columns()) {
+            add_columns(Pattern::columns, block_size, ceil_div(setting_.row_elements(), width));
+        }
+        if (setting_.has_skewed_columns() && geometry.reduced.front().input_stride % width != 0) {
+            add_columns(Pattern::skewed_columns, block_size, ceil_div(setting_.row_elements() - 1, width) + 1);
+        }
+        if (setting_.has_narrow_columns() && setting_.row_elements() % width != 0) {
+            add_splits({Pattern::narrow_columns, block_size, 1});
+        }
+    }
+
+    /// The largest team that a row can feed, and smaller ones while each lane's loads stay few.
     void add_rows(Pattern pattern, u64 block_size) {
         const u64 width = pattern == Pattern::rows || setting_.fixed_order ? setting_.packet_width : 1;
         const u64 loads = std::max<u64>(ceil_div(setting_.geometry.length, width), 1);
@@ -89,28 +102,30 @@ private:
         }
     }
 
+    /// A block waits for its whole tile before it computes, so small blocks overlap best.
     void add_short_rows(u64 block_size) {
-        const Split whole = rule_.near(1, 1);
-        const u64 slab_bytes = setting_.geometry.kept.front().input_stride * setting_.element_bytes;
-        const u64 slab_outputs = setting_.geometry.outputs / setting_.geometry.kept.front().size;
-        for (const u64 unroll : {1U, 2U, 4U, 8U}) {
-            const u64 outputs = block_size * unroll * 16 / slab_bytes * slab_outputs;
-            if (outputs == 0 || (block_size > 256 && !setting_.constraints.block_size)) {
-                continue;
-            }
-            const u64 lanes =
-                std::min(std::bit_floor(std::max<u64>(block_size / outputs, 1)), largest_team(block_size));
-            if (lanes <= 16) {
-                add(whole, {Pattern::short_rows, block_size, lanes, unroll});
+        constexpr u64 largest_block = 256;
+        constexpr u64 most_lanes = 16;
+        const Axis& slab = setting_.geometry.kept.front();
+        for (const u64 unroll : {1, 2, 4, 8}) {
+            const u64 slabs = block_size * unroll * setting_.packet_width / slab.input_stride;
+            const u64 outputs = std::min(slabs, slab.size) * (setting_.geometry.outputs / slab.size);
+            if (outputs != 0 && block_size <= setting_.constraints.block_size.value_or(largest_block)) {
+                const u64 lanes =
+                    std::min(std::bit_floor(std::max<u64>(block_size / outputs, 1)), largest_team(block_size));
+                if (lanes <= most_lanes) {
+                    add(rule_.near(1, 1), {Pattern::short_rows, block_size, lanes, unroll});
+                }
             }
         }
     }
 
+    /// Tiles of the whole row, and of each power of two below it that leaves no thread without a row.
     void add_columns(Pattern pattern, u64 block_size, u64 row_lanes) {
         if (row_lanes <= block_size) {
             add_splits({pattern, block_size, row_lanes});
         }
-        const u64 rows = std::max<u64>(setting_.geometry.length / setting_.group, 1);
+        const u64 rows = setting_.geometry.length / setting_.group;
         for (u64 lanes = 4; lanes < row_lanes && lanes <= block_size; lanes *= 2) {
             if (block_size / lanes <= rows || lanes * 2 > std::min(block_size, row_lanes)) {
                 add_splits({pattern, block_size, lanes});
@@ -118,74 +133,70 @@ private:
         }
     }
 
-    /// Tries the split counts that give each compute unit a whole number of blocks, or a simple fraction of one.
-    void add_splits(Schedule schedule) {
-        schedule.unroll = 1;
-        const Split whole = rule_.near(1, granule(schedule));
-        schedule.finish =
-            whole.splits == 1 ? Finish::none : setting_.constraints.finish.value_or(Finish::second_launch);
-        const Tiling tiling = tile(setting_, whole, schedule);
-        if (!tiling.refusal.empty()) {
-            last_refusal_ = tiling.refusal;
+    void add_splits(const Schedule& schedule) {
+        const u64 granule = granule_of(schedule.pattern);
+        const Split fewest = rule_.near(1, granule);
+        const auto [tiles, loads] = add_unrolls(fewest, schedule);
+        if (rule_.fixes_count() || tiles == 0) {
             return;
         }
-        add_unrolls(whole, schedule);
-        if (rule_.fixes_count() || tiling.tiles == 0) {
-            return;
-        }
-        const u64 loads = loads_per_thread(setting_, whole, schedule, tiling);
-        u64 previous = 1;
-        for (const u64 quarters : {1U, 2U, 4U, 8U, 12U, 16U, 24U, 32U, 64U, 128U, 256U, 512U}) {
-            const u64 wanted = std::min(profile_.device.compute_units * quarters / 4 / tiling.tiles, loads);
-            if (wanted > previous) {
-                const Split split = rule_.near(wanted, granule(schedule));
-                if (split.splits > previous) {
-                    add_unrolls(split, schedule);
-                    previous = split.splits;
-                }
+        u64 previous = fewest.splits;
+        for (const u64 quarters : unit_quarters) {
+            const u64 wanted = std::min(profile_.device.compute_units * quarters / 4 / tiles, loads);
+            if (const Split split = rule_.near(wanted, granule); split.splits > previous) {
+                add_unrolls(split, schedule);
+                previous = split.splits;
             }
         }
     }
 
-    /// Chunks that are multiples of this start on a cache line, or on a whole row.
-    [[nodiscard]] u64 granule(const Schedule& schedule) const {
-        if (schedule.pattern == Pattern::narrow_columns) {
+    /// Chunks that are multiples of this start on a cache line, a whole row or a whole run.
+    [[nodiscard]] u64 granule_of(Pattern pattern) const {
+        const Geometry& geometry = setting_.geometry;
+        if (pattern == Pattern::narrow_columns) {
             return setting_.group * setting_.packet_width;
         }
-        if (is_columns(schedule.pattern)) {
-            return schedule.pattern == Pattern::strided_columns ? 1 : setting_.group;
+        if (is_columns(pattern)) {
+            return pattern == Pattern::strided_columns ? 1 : setting_.group;
         }
-        if (const u64 run = setting_.geometry.reduced.back().size;
-            schedule.pattern == Pattern::rows &&
-            setting_.geometry.length / run * setting_.geometry.outputs >= profile_.device.compute_units &&
-            run < setting_.geometry.length) {
+        if (const u64 run = geometry.reduced.back().size;
+            pattern == Pattern::rows && run < geometry.length &&
+            geometry.length / run * geometry.outputs >= profile_.device.compute_units) {
             return run;
         }
         return std::max<u64>(cache_line_bytes / setting_.element_bytes, 1);
     }
 
-    void add_unrolls(const Split& split, Schedule schedule) {
-        schedule.finish =
-            split.splits == 1 ? Finish::none : setting_.constraints.finish.value_or(Finish::second_launch);
+    struct Grain {
+        u64 tiles = 0; ///< 0 if the schedule cannot be used.
+        u64 loads = 0;
+    };
+
+    /// Tries batches of about four and about eight loads, evened out where there are few, with each finish.
+    Grain add_unrolls(const Split& split, Schedule schedule) {
+        const std::optional<Finish> asked = setting_.constraints.finish;
+        schedule.finish = split.splits == 1 ? Finish::none : asked.value_or(Finish::second_launch);
+        schedule.unroll = 1;
         const Tiling tiling = tile(setting_, split, schedule);
         if (!tiling.refusal.empty()) {
             last_refusal_ = tiling.refusal;
-            return;
+            return {};
         }
         const u64 loads = std::max<u64>(loads_per_thread(setting_, split, schedule, tiling), 1);
-        for (const u64 most : {4U, 8U}) {
-            const u64 unroll = ceil_div(loads, ceil_div(loads, most));
-            if (unroll == schedule.unroll && most != 4) {
+        u64 previous = 0;
+        for (const u64 most : {4, 8}) {
+            schedule.unroll = loads > 4 * most ? most : ceil_div(loads, ceil_div(loads, most));
+            if (std::exchange(previous, schedule.unroll) == schedule.unroll) {
                 continue;
             }
-            schedule.unroll = loads > 4 * most ? most : unroll;
             add(split, schedule);
-            if (schedule.finish != Finish::none && !setting_.constraints.finish && profile_.single_launch_finish) {
+            if (split.splits > 1 && !asked && profile_.single_launch_finish) {
                 Schedule single = schedule;
                 single.finish = Finish::single_launch;
                 add(split, single);
             }
         }
+        return {tiling.tiles, loads};
     }
 
     void add(const Split& split, const Schedule& schedule) {
@@ -224,7 +235,7 @@ Candidate invariant_candidate(Problem problem, Constraints constraints, const Pr
 std::vector<Candidate> candidates(const Problem& problem, const Constraints& constraints, const Profile& profile) {
     CandidateList list(problem, constraints, profile);
     if (constraints.batch_invariant && needs_fixed_order(problem, constraints)) {
-        return std::move(list).adopt(invariant_candidate(problem, constraints, profile));
+        return std::move(list).only(invariant_candidate(problem, constraints, profile));
     }
     return std::move(list).list();
 }

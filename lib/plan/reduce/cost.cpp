@@ -1,15 +1,187 @@
 #include "splitplan/plan/reduce/cost.hpp"
 
+#include "splitplan/kernels/reduce/config.hpp"
 #include "splitplan/plan/cost_model.hpp"
 
 #include <bit>
-#include <cmath>
 
 namespace splitplan::reduce {
 
 namespace {
+
+// What the kernels spend, in instructions a thread unless named otherwise. The figures started from the compiled code
+// and were fitted to timings together with the h100 profile, so each also stands for the stalls that go with it.
+constexpr double setup = 14;
+constexpr double per_load = 3;
+constexpr double per_shifted_load = 26;
+constexpr double per_row_element = 1;
+constexpr double per_column_element = 1.4;
+constexpr double per_tracked_position = 3.2;
+constexpr double per_ranked_slot = 7.5;
+constexpr double per_result = 3.1;
+constexpr double per_gathered_slot = 4.1;
+constexpr double per_skewed_slot = 2.7;
+constexpr double per_staged_read = 3.7;
+constexpr double per_edge_turn = 7.3;
+constexpr double per_run_edge_round = 160;
+constexpr double last_batch_share = 0.8;
+constexpr double column_barrier_steps = 7.1;
+constexpr double staging_steps = 23;
+
+// Bytes that a contiguous piece of a row costs beyond its own: in device memory, and in the compute unit.
+constexpr double column_piece_overhead = 4.2;
+constexpr double unaligned_piece_overhead = 7.4;
+constexpr double row_piece_overhead = 1.4;
+constexpr double revisited_piece_overhead = 52;
+constexpr double unit_piece_overhead = 11;
+constexpr double edge_overhead = 3.6;
+constexpr double shifted_load_slowdown = 1.5;
+
+constexpr u64 base_registers = 16;
+constexpr u64 reserved_shared_bytes = 1024;
+
 double real(u64 value) { return static_cast<double>(value); }
-double log2_of(u64 lanes) { return std::countr_zero(lanes); }
+
+double steps_over(u64 lanes) { return std::countr_zero(lanes); }
+
+/// Builds the `Workload` of one candidate.
+class Describer {
+public:
+    Describer(const Setting& setting, const Split& split, const Schedule& schedule, const Tiling& tiling)
+        : setting_(setting), split_(split), schedule_(schedule), tiling_(tiling),
+          loads_(std::max<u64>(loads_per_thread(setting, split, schedule, tiling), 1)),
+          rounds_(ceil_div(loads_, schedule.unroll)), state_words_(ceil_div(tiling.state_bytes, 4)),
+          tracks_positions_(setting.state.form == State::Form::position_and_value),
+          element_(real((setting.element_bytes < 4 ? 1 : 0) + ceil_div(setting.state.value_bytes, 4))),
+          team_merge_(steps_over(std::min(tiling.lanes, setting.device.wave_size)) * real(1 + 2 * state_words_)) {}
+
+    Workload describe(double read_bytes, double written_bytes) && {
+        work_.blocks = tiling_.blocks;
+        work_.threads = schedule_.block_size;
+        work_.shared_bytes = tiling_.shared_bytes + reserved_shared_bytes;
+        work_.read_bytes = read_bytes;
+        work_.written_bytes = written_bytes;
+        work_.block_bytes = real(std::min(tiling_.tile_outputs, setting_.geometry.outputs)) * real(split_.end(0)) *
+                            real(setting_.element_bytes);
+        work_.round_trips = real(rounds_);
+        work_.tail_steps = steps_over(tiling_.lanes);
+        work_.registers = base_registers + schedule_.unroll * ceil_div(load_bytes(), 4);
+        if (is_columns(schedule_.pattern)) {
+            describe_columns();
+        } else if (schedule_.pattern == Pattern::short_rows) {
+            describe_short_rows();
+        } else {
+            describe_rows();
+        }
+        work_.registers = ceil_multiple(work_.registers, 8);
+        const double batch = real(schedule_.unroll) * each_load_;
+        work_.instructions = setup + real(rounds_) * batch + epilogue_;
+        work_.tail_instructions = last_batch_share * batch + epilogue_;
+        return work_;
+    }
+
+private:
+    [[nodiscard]] u64 load_bytes() const {
+        return (schedule_.pattern == Pattern::short_rows ? setting_.packet_width : tiling_.width) *
+               setting_.element_bytes;
+    }
+
+    [[nodiscard]] double results_a_team() const {
+        return real(ceil_div(tiling_.tile_outputs * tiling_.lanes, schedule_.block_size));
+    }
+
+    void describe_columns() {
+        const double width = real(tiling_.width);
+        const double slot = per_gathered_slot + 2 * real(state_words_) + (tiling_.skewed ? per_skewed_slot : 0);
+        each_load_ += width * (element_ * per_column_element + (tracks_positions_ ? per_tracked_position : 0));
+        epilogue_ = width * (real(state_words_) + (tracks_positions_ ? per_ranked_slot : 0)) +
+                    results_a_team() * (per_result + team_merge_ +
+                                        real(ceil_div(tiling_.rows_per_pass * tiling_.run, tiling_.lanes)) * slot);
+        work_.registers += 8 + tiling_.width * state_words_;
+        work_.tail_steps += column_barrier_steps;
+        if (!tiling_.aligned && !tiling_.skewed && tiling_.width > 1) {
+            each_load_ += per_shifted_load;
+            work_.registers += setting_.element_bytes < 4 ? 2 * schedule_.unroll : 0;
+            work_.block_bytes *= shifted_load_slowdown;
+        }
+        if (tiling_.tile_outputs < tiling_.line_outputs) {
+            const double piece = real(tiling_.tile_outputs * tiling_.run * setting_.element_bytes);
+            work_.read_bytes *= 1 + (tiling_.aligned ? column_piece_overhead : unaligned_piece_overhead) / piece;
+            work_.block_bytes *= 1 + unit_piece_overhead / piece;
+        }
+    }
+
+    void describe_short_rows() {
+        const double width = real(tiling_.width);
+        const double position = tracks_positions_ ? per_tracked_position : 0;
+        const double reads = real(ceil_div(split_.length, tiling_.lanes * tiling_.width));
+        epilogue_ = results_a_team() * (per_result + team_merge_ + (tracks_positions_ ? 2 * width : 0) +
+                                        reads * (per_staged_read + position + width * per_row_element * element_));
+        work_.registers += 4;
+        work_.tail_steps += staging_steps;
+    }
+
+    void describe_rows() {
+        const double width = real(tiling_.width);
+        const bool in_runs = setting_.geometry.reduced.size() > 1;
+        each_load_ += width * element_ * per_row_element + (tracks_positions_ ? 2 * per_tracked_position : 0) +
+                      (in_runs ? 10 : 0);
+        epilogue_ = per_result + team_merge_ + (tracks_positions_ ? width * per_tracked_position : 0);
+        work_.registers += (tracks_positions_ ? 8 : 0) + (in_runs ? 8 : 0);
+        if (loads_ > 1) {
+            const double piece = real(tiling_.lanes * load_bytes());
+            work_.block_bytes *= 1 + unit_piece_overhead / piece;
+            work_.read_bytes *=
+                1 +
+                (row_piece_overhead + (rounds_ > 1 ? revisited_piece_overhead / real(schedule_.unroll) : 0)) / piece;
+        }
+        if (schedule_.pattern == Pattern::rows && (!tiling_.aligned || tiling_.run % tiling_.width != 0)) {
+            describe_edges(in_runs);
+        }
+    }
+
+    /// The heads and tails of unaligned rows. Those that the kernel cannot load early cost a trip to a cache.
+    void describe_edges(bool in_runs) {
+        constexpr u64 edges_in_flight = 4;
+        const u64 runs = in_runs ? ceil_div(split_.end(0), tiling_.run) : 1;
+        const u64 turns = ceil_div(saturating_multiply(runs, 2 * (tiling_.width - 1)), tiling_.lanes);
+        const double late_rounds = real(ceil_div(turns, edges_in_flight)) - (in_runs || turns == 0 ? 0 : 1);
+        epilogue_ += in_runs ? late_rounds * per_run_edge_round : real(turns + 1) * per_edge_turn;
+        work_.round_trips += late_rounds / 2;
+        work_.block_bytes += edge_overhead * real(tiling_.tile_outputs * (tiling_.width - 1)) / real(tiling_.lanes);
+        work_.registers += edges_in_flight;
+    }
+
+    const Setting& setting_;
+    const Split& split_;
+    const Schedule& schedule_;
+    const Tiling& tiling_;
+    u64 loads_;
+    u64 rounds_;
+    u64 state_words_;
+    bool tracks_positions_;
+    double element_; ///< Operations to unpack an element and merge it.
+    double team_merge_;
+    double each_load_ = per_load;
+    double epilogue_ = 0;
+    Workload work_;
+};
+
+MergeWork describe_merge(const Setting& setting, const Split& split, const Schedule& schedule, const Tiling& tiling) {
+    if (schedule.finish == Finish::none) {
+        return {};
+    }
+    const bool single = schedule.finish == Finish::single_launch;
+    const u64 teams = (single ? schedule.block_size : tiling.merge_block_size) / tiling.merge_lanes;
+    const u64 outputs = std::min(single ? tiling.tile_outputs : teams, setting.geometry.outputs);
+    const u64 in_flight = kernels::partials_in_flight(tiling.state_bytes);
+    return {.finish = schedule.finish,
+            .round_trips = real(ceil_div(outputs, teams) * ceil_div(split.splits, in_flight * tiling.merge_lanes)),
+            .block_bytes = real(outputs) * real(split.splits * tiling.partial_bytes),
+            .total_bytes = 2 * real(tiling.workspace_bytes),
+            .tail_steps = steps_over(std::min(tiling.merge_lanes, std::bit_ceil(split.splits)))};
+}
+
 } // namespace
 
 u64 loads_per_thread(const Setting& setting, const Split& split, const Schedule& schedule, const Tiling& tiling) {
@@ -20,16 +192,12 @@ u64 loads_per_thread(const Setting& setting, const Split& split, const Schedule&
     if (schedule.pattern == Pattern::short_rows) {
         return ceil_div(tiling.pitch, setting.packet_width * schedule.block_size);
     }
-    const Geometry& geometry = setting.geometry;
-    u64 packets = ceil_div(chunk, tiling.width);
-    if (schedule.pattern == Pattern::rows && geometry.reduced.size() > 1) {
-        const u64 run = geometry.reduced.back().size;
-        const bool straddles = split.splits > 1 && chunk % run != 0 && run % chunk != 0;
-        packets = (ceil_div(chunk, run) + (straddles ? 1 : 0)) * std::max<u64>(std::min(run, chunk) / tiling.width, 1);
-    } else if (schedule.pattern == Pattern::rows) {
-        packets = chunk / tiling.width;
+    if (schedule.pattern == Pattern::strided_rows || chunk == 0) {
+        return ceil_div(chunk, tiling.width * tiling.lanes);
     }
-    return ceil_div(packets, tiling.lanes);
+    const bool straddles = tiling.run < split.length && chunk % tiling.run != 0 && tiling.run % chunk != 0;
+    const u64 runs = ceil_div(chunk, tiling.run) + (straddles ? 1 : 0);
+    return ceil_div(runs * std::max<u64>(std::min(tiling.run, chunk) / tiling.width, 1), tiling.lanes);
 }
 
 Scorer::Scorer(const Problem& problem, const Setting& setting, const Profile& profile)
@@ -40,43 +208,8 @@ double Scorer::time_us(const Split& split, const Schedule& schedule, const Tilin
     if (tiling.blocks == 0) {
         return 0;
     }
-    const u64 loads = loads_per_thread(setting_, split, schedule, tiling);
-    Workload work;
-    work.blocks = tiling.blocks;
-    work.threads = schedule.block_size;
-    work.registers =
-        24 + 4 * schedule.unroll + (is_columns(schedule.pattern) ? tiling.width * tiling.state_bytes / 4 : 0);
-    work.shared_bytes = tiling.shared_bytes;
-    work.read_bytes = input_bytes_;
-    work.written_bytes = output_bytes_;
-    work.block_bytes = input_bytes_ / real(tiling.blocks);
-    work.round_trips = real(ceil_div(loads, schedule.unroll));
-    work.instructions = 60 + real(loads) * (15 + 2 * real(tiling.width)) + 5 * log2_of(tiling.lanes);
-    work.tail_steps = log2_of(tiling.lanes);
-    if (is_columns(schedule.pattern)) {
-        work.instructions += 10 * real(tiling.width);
-        if (tiling.tile_outputs < tiling.line_outputs)
-            work.read_bytes *= 1 + 8.0 / real(tiling.pitch * setting_.element_bytes);
-    }
-    if (schedule.pattern == Pattern::short_rows) {
-        work.instructions =
-            60 + real(loads) * 10 +
-            real(ceil_div(tiling.tile_outputs * tiling.lanes, schedule.block_size)) *
-                (15 + 5 * log2_of(tiling.lanes) +
-                 real(ceil_div(split.length, tiling.lanes * tiling.width)) * (2 + 2 * real(tiling.width)));
-    }
-    MergeWork merge;
-    merge.finish = schedule.finish;
-    if (schedule.finish != Finish::none) {
-        const bool single = schedule.finish == Finish::single_launch;
-        const u64 teams = (single ? schedule.block_size : tiling.merge_block_size) / tiling.merge_lanes;
-        const u64 outputs = std::min(single ? tiling.tile_outputs : teams, setting_.geometry.outputs);
-        merge.round_trips = real(ceil_div(outputs, teams) * ceil_div(split.splits, 8 * tiling.merge_lanes));
-        merge.block_bytes = real(outputs) * real(split.splits * tiling.partial_bytes);
-        merge.total_bytes = 2 * real(tiling.workspace_bytes);
-        merge.tail_steps = log2_of(tiling.merge_lanes);
-    }
-    return estimate_us(work, profile_) + estimate_us(merge, profile_);
+    return estimate_us(Describer(setting_, split, schedule, tiling).describe(input_bytes_, output_bytes_), profile_) +
+           estimate_us(describe_merge(setting_, split, schedule, tiling), profile_);
 }
 
 } // namespace splitplan::reduce

@@ -24,11 +24,13 @@ u64 group_of(const Geometry& geometry) {
 }
 
 void plan_merge(const Setting& setting, const Split& split, const Schedule& schedule, Tiling& tiling) {
-    // A second partial a lane costs less than a barrier or another round of shuffles.
+    // A second partial a lane costs less than twice the waves.
     const u64 wanted_lanes = std::bit_ceil(ceil_div(split.splits, 2));
     if (schedule.finish == Finish::single_launch) {
         const u64 spare_lanes = std::bit_floor(std::max<u64>(schedule.block_size / tiling.tile_outputs, 1));
-        tiling.merge_lanes = std::min({wanted_lanes, spare_lanes, largest_team(schedule.block_size)});
+        // A whole wave merges faster than a part of one, which would split the wave while it polls.
+        const u64 lanes = std::max(wanted_lanes, setting.device.wave_size);
+        tiling.merge_lanes = std::min({lanes, spare_lanes, largest_team(schedule.block_size)});
     } else if (schedule.finish == Finish::second_launch) {
         const u64 largest_block = std::bit_floor(setting.device.max_block_size);
         tiling.merge_block_size =
@@ -56,7 +58,8 @@ std::string_view place_memory(const Setting& setting, const Split& split, const 
         tiling.shared_bytes += ceil_multiple(tiling.pitch * setting.element_bytes, packet_bytes);
     } else if (is_columns(schedule.pattern)) {
         tiling.shared_bytes +=
-            tiling.state_bytes * kernels::spread_slot(static_cast<kernels::u32>(tiling.rows_per_pass * tiling.pitch));
+            tiling.state_bytes *
+            kernels::spread_slot(static_cast<kernels::u32>(tiling.rows_per_pass * tiling.pitch), tiling.pitch);
     }
     if (tiling.shared_bytes > setting.device.max_shared_bytes) {
         return "schedule: it takes more shared memory than the device has";

@@ -98,12 +98,12 @@ public:
     void release(void* memory) noexcept override { static_cast<void>(hipFree(memory)); }
 
     void copy(void* to, const void* from, u64 bytes) override {
-        check(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream_.get()), "copy memory");
+        check(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream_), "copy memory");
         wait();
     }
 
     void fill(void* memory, std::byte value, u64 bytes) override {
-        check(hipMemsetAsync(memory, static_cast<int>(value), bytes, stream_.get()), "fill memory");
+        check(hipMemsetAsync(memory, static_cast<int>(value), bytes, stream_), "fill memory");
         wait();
     }
 
@@ -112,37 +112,30 @@ public:
         return std::make_unique<HipModule>(binary, entries);
     }
 
-    [[nodiscard]] Stream stream() const override { return stream_.get(); }
+    [[nodiscard]] Stream stream() const override { return stream_; }
 
-    void wait() override { check(hipStreamSynchronize(stream_.get()), "finish the GPU's work"); }
+    void wait() override { check(hipStreamSynchronize(stream_), "finish the GPU's work"); }
 
+    // Once a process has used the default stream, as frameworks do, CUDA makes graphs whose kernels each take 0.35 us
+    // longer (H100, driver 580). So the first work goes through there too, and every timed graph is of that kind.
     Work capture(const Work& work) override {
-        check(hipStreamBeginCapture(stream_.get(), hipStreamCaptureModeThreadLocal), "start a graph");
-        hipGraph_t captured = nullptr;
-        try {
+        if (!std::exchange(used_default_stream_, true)) {
             work();
-        } catch (...) {
-            static_cast<void>(hipStreamEndCapture(stream_.get(), &captured));
-            const Owned<hipGraph_t, hipGraphDestroy> abandoned(captured);
-            throw;
+            wait();
+            const Work graph = record(work);
+            stream_ = nullptr;
+            time_us(work);
+            time_us(graph);
+            stream_ = own_stream_.get();
         }
-        check(hipStreamEndCapture(stream_.get(), &captured), "capture a graph");
-        // HIP 5 replays from the graph's own nodes, so the graph lives as long as its executable.
-        const std::shared_ptr graph = Owned<hipGraph_t, hipGraphDestroy>(captured);
-        const std::shared_ptr executable = Owned<hipGraphExec_t, hipGraphExecDestroy>(
-            created<hipGraphExec_t>("instantiate a graph", [&](hipGraphExec_t* handle) {
-                return hipGraphInstantiate(handle, captured, nullptr, nullptr, 0);
-            }));
-        return [graph, executable, stream = stream_.get()] {
-            check(hipGraphLaunch(executable.get(), stream), "launch a graph");
-        };
+        return record(work);
     }
 
     // The events lie outside any graph: ROCm cannot time events that a graph has captured.
     double time_us(const Work& work) override {
-        check(hipEventRecord(start_.get(), stream_.get()), "record an event");
+        check(hipEventRecord(start_.get(), stream_), "record an event");
         work();
-        check(hipEventRecord(stop_.get(), stream_.get()), "record an event");
+        check(hipEventRecord(stop_.get(), stream_), "record an event");
         check(hipEventSynchronize(stop_.get()), "finish the GPU's work");
         float milliseconds = 0;
         check(hipEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "read the time");
@@ -150,6 +143,26 @@ public:
     }
 
 private:
+    Work record(const Work& work) {
+        check(hipStreamBeginCapture(stream_, hipStreamCaptureModeThreadLocal), "start a graph");
+        hipGraph_t captured = nullptr;
+        try {
+            work();
+        } catch (...) {
+            static_cast<void>(hipStreamEndCapture(stream_, &captured));
+            const Owned<hipGraph_t, hipGraphDestroy> abandoned(captured);
+            throw;
+        }
+        check(hipStreamEndCapture(stream_, &captured), "capture a graph");
+        // HIP 5 replays from the graph's own nodes, so the graph lives as long as its executable.
+        const std::shared_ptr graph = Owned<hipGraph_t, hipGraphDestroy>(captured);
+        const std::shared_ptr executable = Owned<hipGraphExec_t, hipGraphExecDestroy>(
+            created<hipGraphExec_t>("instantiate a graph", [&](hipGraphExec_t* handle) {
+                return hipGraphInstantiate(handle, captured, nullptr, nullptr, 0);
+            }));
+        return [graph, executable, this] { check(hipGraphLaunch(executable.get(), stream_), "launch a graph"); };
+    }
+
     /// A default event on AMD also writes the caches back to the host, which would be timed.
     static hipEvent_t create_event() {
         return created<hipEvent_t>("create an event", [](hipEvent_t* event) {
@@ -158,8 +171,10 @@ private:
     }
 
     int index_ = current_gpu();
-    Owned<hipStream_t, hipStreamDestroy> stream_{created<hipStream_t>(
+    bool used_default_stream_ = false;
+    Owned<hipStream_t, hipStreamDestroy> own_stream_{created<hipStream_t>(
         "create a stream", [](hipStream_t* stream) { return hipStreamCreateWithFlags(stream, hipStreamNonBlocking); })};
+    hipStream_t stream_ = own_stream_.get();
     Owned<hipEvent_t, hipEventDestroy> start_{create_event()};
     Owned<hipEvent_t, hipEventDestroy> stop_{create_event()};
 };

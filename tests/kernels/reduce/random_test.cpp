@@ -1,7 +1,6 @@
 #include "support/random_problems.hpp"
 #include "support/target.hpp"
 
-#include <cstdlib>
 #include <map>
 #include <set>
 
@@ -47,18 +46,16 @@ private:
     std::map<Kind, u64> seen_;
 };
 
-u64 setting(const char* variable, u64 usual) {
-    const char* const value = std::getenv(variable);
-    return value != nullptr ? std::stoull(value) : usual;
-}
+u64 number_setting(const char* variable, u64 usual) { return std::stoull(setting(variable, std::to_string(usual))); }
 
 } // namespace
 
 TEST_CASE("random shapes, strides, types, splits and alignments match the reference") {
     const Profile& profile = target().profile;
     const bool emulated = target().session.emulated();
-    const u64 count = setting("SPLITPLAN_TEST_CASES", emulated ? 120 : 400);
-    RandomProblems random(setting("SPLITPLAN_TEST_SEED", profile.device.wave_size), emulated ? 12'000 : 2'000'000);
+    const u64 count = number_setting("SPLITPLAN_TEST_CASES", emulated ? 200 : 400);
+    RandomProblems random(number_setting("SPLITPLAN_TEST_SEED", profile.device.wave_size),
+                          emulated ? 12'000 : 2'000'000);
     CandidatePicker picker;
     std::vector<Plan> plans;
     while (plans.size() < count) {
@@ -72,8 +69,14 @@ TEST_CASE("random shapes, strides, types, splits and alignments match the refere
         // Emulating a thread takes far longer than a thread's few loads do.
         const double slowest = 4 * candidates.front().time_us;
         std::erase_if(candidates, [&](const Candidate& each) { return each.time_us > slowest; });
-        Plan plan = make_plan(problem, profile.device, picker.pick(candidates, random));
-        if (!emulated || plan.launches.front().grid[0] * plan.launches.front().threads() < 200'000) {
+        // A short grid forces 64-bit indices and blocks along y and z, as a huge tensor would.
+        Device device = profile.device;
+        if (random.below(6) == 0) {
+            device.max_grid = {3, emulated ? 2U : 200U, 65535};
+        }
+        Plan plan = make_plan(problem, device, picker.pick(candidates, random));
+        const Launch& launch = plan.launches.front();
+        if (!emulated || launch.grid[0] * launch.grid[1] * launch.grid[2] * launch.threads() < 200'000) {
             plans.push_back(std::move(plan));
         }
     }

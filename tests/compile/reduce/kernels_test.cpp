@@ -1,0 +1,56 @@
+#include "support/compile_target.hpp"
+#include "support/random_problems.hpp"
+
+#include <set>
+
+namespace splitplan::test {
+
+TEST_CASE("the kernels of usual reductions compile, on AMD with 16-byte loads and no scratch") {
+    const Profile& profile = compile_profile();
+    std::set<reduce::Pattern> patterns;
+    for (const char* const json : {
+             R"({"op": "sum", "shape": [1000003]})",
+             R"({"op": "argmax", "shape": [8, 151936], "axes": [1], "dtype": "bf16", "finish": "single_launch"})",
+             R"({"op": "mean", "shape": [32, 64, 56, 56], "axes": [0, 2, 3], "dtype": "f16"})",
+             R"({"op": "min", "shape": [2000000, 7], "axes": [1], "dtype": "u8"})",
+             R"({"op": "sum", "shape": [8192, 4096], "axes": [0], "dtype": "bf16"})",
+             R"({"op": "argmin", "shape": [100003, 64], "axes": [0]})",
+             R"({"op": "argmax", "shape": [4096, 4097], "axes": [0], "dtype": "u8"})",
+             R"({"op": "sum", "shape": [8000000, 3], "axes": [0], "dtype": "u8"})",
+         }) {
+        const Plan plan = make_plan(problem_from(json), profile);
+        CAPTURE(text_of(plan));
+        patterns.insert(std::get<reduce::Schedule>(plan.schedule).pattern);
+        const std::string code = compile(plan);
+        CHECK(code.starts_with("\177ELF"));
+        if (compiles_for_amd()) {
+            CHECK(scratch_bytes(code) == 0);
+            CHECK(contains(disassemble(code),
+                           profile.device.wave_size == 64 ? "global_load_dwordx4" : "global_load_b128"));
+        }
+    }
+    CHECK(patterns.size() >= 4);
+}
+
+TEST_CASE("reductions of every type and random layouts compile") {
+    const Profile& profile = compile_profile();
+    RandomProblems random(11, 1'000'000);
+    std::set<DType> types;
+    while (types.size() < names_of(DType{}).size()) {
+        Problem problem = random.next();
+        problem.constraints = {};
+        if (types.insert(std::get<reduce::Problem>(problem.operation).dtype).second) {
+            CAPTURE(text_of(problem));
+            CHECK(compile(make_plan(problem, profile)).starts_with("\177ELF"));
+        }
+    }
+}
+
+TEST_CASE("an architecture that the compiler does not know is refused before it can crash it") {
+    Profile profile = compile_profile();
+    profile.device.architecture = compiles_for_amd() ? "gfx9999" : "sm_999";
+    CHECK_THROWS_WITH_AS(compile(make_plan(problem_from(R"({"dim": 8})"), profile)),
+                         doctest::Contains("cannot compile"), Error);
+}
+
+} // namespace splitplan::test

@@ -1,0 +1,37 @@
+"""The one timing method of the comparison; docs/performance.md describes it."""
+
+import statistics
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+WARM_UP_REPLAYS = 2
+EVICTED_FLOATS = 128 << 20
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.evictor = torch.rand(EVICTED_FLOATS, device="cuda")
+        self.graph = torch.cuda.CUDAGraph()
+        # The first graph of a process runs its kernels faster than later ones, so no contestant gets it.
+        self.time_us(torch.sum, [self.evictor[:1]], replays=1)
+
+    def time_us(self, call: Callable[[Any], object], copies: Sequence[Any], replays: int = 15) -> float:
+        """The median microseconds a call, from a graph of one call on each copy. The graph is kept in `graph`."""
+        call(copies[0])
+        torch.cuda.synchronize()
+        self.graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(self.graph):
+            results = [call(copy) for copy in copies]
+        samples = [self._replay_us() / len(results) for _ in range(WARM_UP_REPLAYS + replays)]
+        return statistics.median(samples[WARM_UP_REPLAYS:])
+
+    def _replay_us(self) -> float:
+        start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+        self.evictor.sum()  # Reading, unlike writing, leaves nothing in the cache to write back during the timing.
+        start.record()
+        self.graph.replay()
+        stop.record()
+        stop.synchronize()
+        return float(start.elapsed_time(stop)) * 1000

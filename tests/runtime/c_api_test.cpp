@@ -1,0 +1,67 @@
+#include "splitplan/splitplan.h"
+#include "support/support.hpp"
+
+#include <cstdlib>
+#include <memory>
+#include <thread>
+
+namespace splitplan::test {
+
+namespace {
+
+using Op = std::unique_ptr<splitplan_op, decltype(&splitplan_destroy)>;
+
+/// On the emulator, whose device memory is the host's.
+Op create(const char* json) {
+    setenv("SPLITPLAN_BACKEND", "emulator", 1);
+    splitplan_op* op = nullptr;
+    REQUIRE_MESSAGE(splitplan_create(json, &op) == 0, splitplan_last_error());
+    return {op, splitplan_destroy};
+}
+
+int run(const Op& op, std::vector<void*> buffers) {
+    return splitplan_run(op.get(), buffers.data(), buffers.size(), nullptr);
+}
+
+} // namespace
+
+TEST_CASE("an op runs again and again, and its plan makes another") {
+    const Op op = create(R"({"op": "sum", "shape": [2, 500], "axes": [1], "splits": 4, "finish": "single_launch"})");
+    const Op again = create(splitplan_plan_json(op.get()));
+    std::vector<float> input(1001);
+    std::iota(input.begin(), input.end(), -1.0F);
+    for (const Op* const each : {&op, &op, &again}) {
+        std::vector<float> output(2);
+        CHECK(run(*each, {&input[1], output.data()}) == 0);
+        CHECK(output == std::vector<float>{124750, 374750});
+    }
+}
+
+TEST_CASE("run refuses buffers that the kernel could not use") {
+    const Op op = create(R"({"op": "sum", "dim": 8})");
+    std::array<float, 10> memory{};
+    const auto error_of = [&](std::vector<void*> buffers) {
+        return run(op, std::move(buffers)) == 2 ? splitplan_last_error() : "accepted";
+    };
+    CHECK(contains(error_of({memory.data()}), "pass 2: input, output"));
+    CHECK(contains(error_of({nullptr, &memory[8]}), "input is null"));
+    CHECK(contains(error_of({memory.data(), reinterpret_cast<char*>(&memory[8]) + 1}), "output is misaligned"));
+    CHECK(contains(error_of({memory.data(), &memory[7]}), "overlaps"));
+    CHECK(run(op, {memory.data(), &memory[8]}) == 0);
+    CHECK(splitplan_run(nullptr, nullptr, 0, nullptr) == 2);
+    CHECK(splitplan_run(op.get(), nullptr, 2, nullptr) == 2);
+}
+
+TEST_CASE("a failed create leaves no op, and an error for its own thread only") {
+    const Op kept = create(R"({"op": "sum", "dim": 8})");
+    splitplan_op* op = kept.get();
+    CHECK(splitplan_create(R"({"op": "sum", "dim": -1})", &op) == 2);
+    CHECK(op == nullptr);
+    std::thread([] { CHECK(std::string_view(splitplan_last_error()).empty()); }).join();
+    CHECK(contains(splitplan_last_error(), "dim:"));
+    CHECK(splitplan_create(nullptr, &op) == 2);
+    CHECK(splitplan_create("{}", nullptr) == 2);
+    splitplan_destroy(nullptr);
+}
+
+} // namespace splitplan::test

@@ -1,0 +1,23 @@
+#pragma once
+
+// Real compilation with no GPU, for the profile SPLITPLAN_TEST_DEVICE by the backend SPLITPLAN_TEST_BACKEND.
+
+#include "support/support.hpp"
+
+namespace splitplan::test {
+
+/// Ends the process as skipped if the backend is missing or does not know the architecture.
+const Profile& compile_profile();
+
+bool compiles_for_amd();
+
+/// The code object of the plan's launches.
+std::string compile(const Plan& plan);
+
+/// The most scratch memory that a thread of any kernel in an AMD code object takes.
+u64 scratch_bytes(const std::string& code);
+
+/// The instructions of an AMD code object, as text.
+std::string disassemble(const std::string& code);
+
+} // namespace splitplan::test
