@@ -58,9 +58,10 @@ set(newest_hip hip)
 if(TARGET splitplan_hip AND EXISTS "${SPLITPLAN_SECOND_HIP}/lib/libhiprtc.so")
   splitplan_hip_module(second_hip "${SPLITPLAN_SECOND_HIP}/lib/libamdhip64.so" "${SPLITPLAN_SECOND_HIP}/lib/libamd_comgr.so")
   set(newest_hip second_hip)
+  set(second_hip_environment "LD_LIBRARY_PATH=${SPLITPLAN_SECOND_HIP}/lib") # It brings its own C++ runtime.
 endif()
 foreach(target "gfx90a;mi210;hip" "gfx942;mi300x;${newest_hip}" "gfx1100;rx7900xtx;${newest_hip}" "sm_90a;h100;cuda")
   list(POP_FRONT target architecture device backend)
   splitplan_test(compile-${architecture} COMMAND compile_tests
-                 ENVIRONMENT SPLITPLAN_TEST_DEVICE=${device} SPLITPLAN_TEST_BACKEND=${backend})
+                 ENVIRONMENT SPLITPLAN_TEST_DEVICE=${device} SPLITPLAN_TEST_BACKEND=${backend} ${${backend}_environment})
 endforeach()

@@ -80,6 +80,12 @@ SPLITPLAN_FN void wait_for_previous_launch() {}
 
 SPLITPLAN_FN u32 funnel_shift_right(u32 low, u32 high, u32 bits) { return __builtin_amdgcn_alignbit(high, low, bits); }
 
+SPLITPLAN_FN u32 max_of_halves(u32 a, u32 b) {
+    using Halves = u16 __attribute__((ext_vector_type(2)));
+    return __builtin_bit_cast(u32,
+                              __builtin_elementwise_max(__builtin_bit_cast(Halves, a), __builtin_bit_cast(Halves, b)));
+}
+
 SPLITPLAN_FN u32 multiply_high(u32 a, u32 b) { return static_cast<u32>(u64{a} * b >> 32); }
 SPLITPLAN_FN u64 multiply_high(u64 a, u64 b) { return static_cast<u64>(u128{a} * b >> 64); }
 

@@ -95,6 +95,12 @@ inline void wait_for_previous_launch() {}
 /// The low word of `high:low >> bits`, for `bits` below 32.
 inline u32 funnel_shift_right(u32 low, u32 high, u32 bits) { return static_cast<u32>((u64{high} << 32 | low) >> bits); }
 
+/// The unsigned maximum of each 16-bit half.
+inline u32 max_of_halves(u32 a, u32 b) {
+    const auto larger = [&](u32 mask) { return (a & mask) > (b & mask) ? a & mask : b & mask; };
+    return larger(0xffff0000U) | larger(0x0000ffffU);
+}
+
 inline u32 multiply_high(u32 a, u32 b) { return static_cast<u32>(u64{a} * b >> 32); }
 inline u64 multiply_high(u64 a, u64 b) { return static_cast<u64>(u128{a} * b >> 64); }
 

@@ -75,6 +75,8 @@ SPLITPLAN_FN void wait_for_previous_launch() {
 
 SPLITPLAN_FN u32 funnel_shift_right(u32 low, u32 high, u32 bits) { return __funnelshift_r(low, high, bits); }
 
+SPLITPLAN_FN u32 max_of_halves(u32 a, u32 b) { return __vmaxu2(a, b); }
+
 SPLITPLAN_FN u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
 SPLITPLAN_FN u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 

@@ -5,7 +5,7 @@
 // Their identity is the worst value at position 0. If any element is better, it loses; if none is, 0 is the answer.
 // So the worst value is also harmless at any other position, which is what masked elements hold.
 
-#include "splitplan/kernels/core/operators.hpp"
+#include "splitplan/kernels/reduce/reductions.hpp"
 
 namespace splitplan::kernels {
 
@@ -32,6 +32,7 @@ struct ArgSelect {
     using Output = Out;
     static constexpr bool commutative = true;
     static constexpr bool selects_by_wave_max = true;
+    static constexpr Form form = Form::opaque;
 
     static SPLITPLAN_FN State identity() { return lift(neutral(), 0); }
     static SPLITPLAN_FN Input neutral() { return Extreme<In, Largest>::identity(); }
@@ -76,6 +77,7 @@ struct PackedArgSelect {
     using Output = Out;
     static constexpr bool commutative = true;
     static constexpr bool selects_by_wave_max = true;
+    static constexpr Form form = Form::packed_position;
     static constexpr u32 position_mask = 0x00ffffffU;
 
     static SPLITPLAN_FN State identity() { return position_mask; }

@@ -12,8 +12,8 @@
 // Tiles do not cross from one line of `line_outputs` to the next. With a `width` of 1 the outputs may have any strides.
 // `last_row` is the last row's offset. No packet of the first `safe_rows` can reach the tensor's end.
 
+#include "splitplan/kernels/reduce/column_folder.hpp"
 #include "splitplan/kernels/reduce/finish.hpp"
-#include "splitplan/kernels/reduce/packet_folder.hpp"
 
 namespace splitplan::kernels {
 
@@ -55,7 +55,9 @@ private:
     static constexpr auto run_length = static_cast<u32>(Config::run);
     static constexpr auto pass_rows = static_cast<u32>(Config::rows_per_pass);
 
-    using Folders = PacketFolder<Reduction, 1>[width];
+    // Masked turns fill up the last batch, and the turns among them that are live follow element by element.
+    static constexpr u64 most_turns = divide_up<u64>(Config::chunk / run_length, pass_rows) + Config::unroll;
+    using Folder = decltype(make_column_folder<Reduction, width, pass_rows, most_turns>(Index{}));
 
     /// One thread's walk down its columns: it reads row `pass + row_in_pass` for each pass in `[begin, end)`.
     struct Walk {
@@ -87,20 +89,20 @@ private:
                         row_in_pass,
                         column};
 
-        Folders folders;
+        Folder folder(walk.begin);
         if constexpr (width == 1) {
-            fold_packets<PendingElement<Input>, Config::unroll>(walk, folders);
+            fold_packets<PendingElement<Input>, Config::unroll>(walk, folder);
         } else {
-            const Index first_pass =
+            const Index first_left =
                 Config::skewed || (Config::aligned && misalignment(input) == 0)
-                    ? fold_packets<PendingPacket<Input, true>, Config::unroll>(walk, folders)
-                    : fold_packets<PendingPacket<Input, false>, unaligned_unroll<Config>>(walk, folders);
-            fold_elements(walk, first_pass, folders);
+                    ? fold_packets<PendingPacket<Input, true>, Config::unroll>(walk, folder)
+                    : fold_packets<PendingPacket<Input, false>, unaligned_unroll<Config>>(walk, folder);
+            fold_elements(walk, first_left, folder);
         }
         State* const slots = SharedLayout<Config>::template rest<State>() + spread_slot(first_slot, pitch);
         SPLITPLAN_UNROLL
         for (u32 at = 0; at < width; ++at) {
-            slots[at] = folders[at].state();
+            slots[at] = folder.state(at);
         }
     }
 
@@ -120,12 +122,12 @@ private:
         }
     }
 
-    /// Returns the first pass that is left to do. Slots record the pass; `gather` adds each slot's own row.
+    /// Returns the first row that is left to do. Slots record the pass; `gather` adds each slot's own row.
     template <class Pending, int Unroll>
-    static SPLITPLAN_FN Index fold_packets(const Walk& walk, Folders& folders) {
+    static SPLITPLAN_FN Index fold_packets(const Walk& walk, Folder& folder) {
         constexpr int step = pass_rows;
         constexpr bool loops = Config::chunk / run_length > Unroll * step;
-        Index pass = walk.begin;
+        Index turn = 0;
         const Index first_row = walk.begin + walk.row_in_pass;
         const Index end = end_of_packets<Pending::overread>(walk);
         auto left = static_cast<Signed<Index>>(end - first_row);
@@ -134,24 +136,17 @@ private:
             Pending pending[Unroll];
             SPLITPLAN_UNROLL
             for (int at = 0; at < Unroll; ++at) {
-                pending[at].load_if(at * step < left, row_address(walk.top, pass + walk.row_in_pass, at * step),
+                pending[at].load_if(at * step < left, row_address(walk.top, first_row + turn * step, at * step),
                                     Reduction::neutral());
             }
             SPLITPLAN_UNROLL
             for (int at = 0; at < Unroll; ++at) {
-                const auto packet = pending[at].packet();
-                SPLITPLAN_UNROLL
-                for (u32 slot = 0; slot < width; ++slot) {
-                    folders[slot].add(Packet<Input, 1>::filled(packet[slot]), pass + at * step);
-                }
+                folder.add(pending[at].packet(), turn + at);
             }
-            pass += Unroll * step;
+            turn += Unroll;
             left -= Unroll * step;
         } while (loops && left > 0);
-        if (end == walk.end) {
-            return walk.end;
-        }
-        return walk.begin + (end > first_row ? divide_up<Index>(end - first_row, pass_rows) * pass_rows : 0);
+        return end;
     }
 
     /// Along a single axis, `ahead` becomes a constant offset of the load instruction.
@@ -163,17 +158,22 @@ private:
         }
     }
 
-    static SPLITPLAN_FN void fold_elements(const Walk& walk, Index first_pass, Folders& folders) {
+    static SPLITPLAN_FN void fold_elements(const Walk& walk, Index first_left, Folder& folder) {
+        if (first_left >= walk.end) {
+            return;
+        }
+        const Index first_row = walk.begin + walk.row_in_pass;
+        Index turn = first_left > first_row ? divide_up<Index>(first_left - first_row, pass_rows) : 0;
         SPLITPLAN_UNROLL_BY(1)
-        for (Index pass = first_pass; pass + walk.row_in_pass < walk.end; pass += pass_rows) {
-            const Index row = pass + walk.row_in_pass;
+        for (Index row = first_row + turn * pass_rows; row < walk.end; row += pass_rows, ++turn) {
             const Index offset = Config::Rows::locate(row).input;
             const Index live = Config::narrow ? (walk.end - row) * pitch - walk.column : walk.readable - offset;
+            Packet<Input, width> packet{};
             SPLITPLAN_UNROLL
             for (u32 slot = 0; slot < width; ++slot) {
-                const Input element = slot < live ? (walk.top + offset)[slot] : Reduction::neutral();
-                folders[slot].add(Packet<Input, 1>::filled(element), pass);
+                packet.set(slot, slot < live ? (walk.top + offset)[slot] : Reduction::neutral());
             }
+            folder.add(packet, turn);
         }
     }
 

@@ -13,6 +13,9 @@
 
 namespace splitplan::kernels {
 
+/// What a kernel may assume of a state, to compute it a faster way.
+enum class Form : u8 { opaque, integer_sum, packed_position };
+
 /// Reduces with an associative operator that has a static `identity()`.
 template <class In, class Operator, class Out = In, bool Commutative = true>
 struct Fold {
@@ -21,6 +24,7 @@ struct Fold {
     using Output = Out;
     static constexpr bool commutative = Commutative;
     static constexpr bool selects_by_wave_max = false;
+    static constexpr Form form = is_integer<State> && is_same<Operator, Plus<State>> ? Form::integer_sum : Form::opaque;
 
     static SPLITPLAN_FN State identity() { return Operator::identity(); }
 

@@ -75,7 +75,7 @@ private:
         if (setting_.has_slabs()) {
             add_short_rows(block_size);
         }
-        const bool mostly_edges = geometry.length % width != 0 && geometry.length < 2 * width;
+        const bool mostly_edges = geometry.length % width != 0 && geometry.length < 3 * width;
         if (setting_.has_rows() && !(mostly_edges && !listed_.empty())) {
             add_rows(Pattern::rows, block_size);
         }
@@ -95,7 +95,9 @@ private:
         const u64 width = pattern == Pattern::rows || setting_.fixed_order ? setting_.packet_width : 1;
         const u64 loads = std::max<u64>(ceil_div(setting_.geometry.length, width), 1);
         const u64 most = std::min(std::bit_ceil(loads), largest_team(block_size));
-        for (u64 lanes = most; lanes >= std::max<u64>(most / 16, 1); lanes /= 2) {
+        // A lone lane would load a row's unaligned head and tail one element after another.
+const u64 least = std::min<u64>(setting_.geometry.length % width == 0 ? 1 : 2, most);
+for (u64 lanes = most; lanes >= std::max<u64>(most / 16, least); lanes /= 2) {
             if (lanes == most || loads / lanes <= (lanes >= 8 ? 32 : 4)) {
                 add_splits({pattern, block_size, lanes});
             }

@@ -1,5 +1,6 @@
 #include "splitplan/plan/reduce/cost.hpp"
 
+#include "splitplan/kernels/reduce/column_folder.hpp"
 #include "splitplan/kernels/reduce/config.hpp"
 #include "splitplan/plan/cost_model.hpp"
 
@@ -16,6 +17,7 @@ constexpr double per_load = 3;
 constexpr double per_shifted_load = 26;
 constexpr double per_row_element = 1;
 constexpr double per_column_element = 1.4;
+constexpr double per_paired_element = 0.8;
 constexpr double per_tracked_position = 3.2;
 constexpr double per_ranked_slot = 7.5;
 constexpr double per_result = 3.1;
@@ -93,11 +95,13 @@ private:
     void describe_columns() {
         const double width = real(tiling_.width);
         const double slot = per_gathered_slot + 2 * real(state_words_) + (tiling_.skewed ? per_skewed_slot : 0);
-        each_load_ += width * (element_ * per_column_element + (tracks_positions_ ? per_tracked_position : 0));
+        const bool paired = setting_.state.pairs_bytes && loads_ + schedule_.unroll <= kernels::max_paired_turns;
+        each_load_ += width * (element_ * (paired ? per_paired_element : per_column_element) +
+                               (tracks_positions_ ? per_tracked_position : 0));
         epilogue_ = width * (real(state_words_) + (tracks_positions_ ? per_ranked_slot : 0)) +
                     results_a_team() * (per_result + team_merge_ +
                                         real(ceil_div(tiling_.rows_per_pass * tiling_.run, tiling_.lanes)) * slot);
-        work_.registers += 8 + tiling_.width * state_words_;
+        work_.registers += 8 + tiling_.width * state_words_ / (paired ? 2 : 1);
         work_.tail_steps += column_barrier_steps;
         if (!tiling_.aligned && !tiling_.skewed && tiling_.width > 1) {
             each_load_ += per_shifted_load;

@@ -126,7 +126,7 @@ State state_of(const Problem& problem) {
         return {State::Form::value, problem.dtype, problem.custom->element_bytes};
     }
     if (is_arg(problem.op) && size_of(problem.dtype) == 1 && split_length(problem) <= packed_position_limit) {
-        return {State::Form::packed_position, DType::u32, 4};
+        return {State::Form::packed_position, DType::u32, 4, is_integer(problem.dtype)};
     }
     DType carrier = widened(problem.dtype); // A selection is exact in any type that holds the input.
     if (is_truth(problem.op)) {
@@ -134,7 +134,10 @@ State state_of(const Problem& problem) {
     } else if (is_arithmetic(problem.op)) {
         carrier = problem.op == Op::prod ? accumulator_type(problem) : carrier_of_sum(problem);
     }
-    return {is_arg(problem.op) ? State::Form::position_and_value : State::Form::value, carrier, size_of(carrier)};
+    const bool adds_bytes = (problem.op == Op::sum || problem.op == Op::mean) && is_integer(problem.dtype) &&
+                            size_of(problem.dtype) == 1 && is_integer(carrier);
+    return {is_arg(problem.op) ? State::Form::position_and_value : State::Form::value, carrier, size_of(carrier),
+            adds_bytes};
 }
 
 std::string kernel_reduction(const Problem& problem, const State& state) {

@@ -28,6 +28,7 @@ struct State {
     /// The accumulator, or a cheaper type that gives the same result at this length: 2^24 bytes sum exactly in 32 bits.
     DType carrier = DType::f32;
     u64 value_bytes = 0;
+    bool pairs_bytes = false; ///< Whether the columns kernel can fold two bytes an instruction.
 
     [[nodiscard]] u64 bytes(u64 index_bytes) const {
         return form == Form::position_and_value ? 2 * std::max(index_bytes, value_bytes) : value_bytes;

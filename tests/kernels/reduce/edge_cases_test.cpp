@@ -94,6 +94,25 @@ TEST_CASE("integer totals widen to 64 bits and wrap there") {
     expect<i64>(R"("op": "sum", "dim": 3, "dtype": "bool")", std::vector<kernels::u8>{1, 0, 255}, {2});
 }
 
+TEST_CASE("columns of extreme bytes, with as many rows a thread as 16 bits can count and with more") {
+    for (const u64 rows : {240 * 64, 248 * 64, 257 * 64}) {
+        const auto plan = [&](std::string_view op, std::string_view dtype) {
+            const Problem problem = problem_from(
+                fmt::format(R"({{"op": "{}", "dtype": "{}", "shape": [{}, 16], "axes": [0]}})", op, dtype, rows));
+            return make_plan(problem, target().profile.device,
+                             {{rows, 1, rows, rows}, reduce::Schedule{reduce::Pattern::columns, 64, 1, 8}});
+        };
+        std::vector<kernels::i8> bytes(rows * 16, -1);
+        CHECK(run_on<u64>(plan("sum", "u8"), bytes) == std::vector<u64>(16, 255 * rows));
+        std::ranges::fill(bytes, 127);
+        CHECK(run_on<i64>(plan("sum", "i8"), bytes) == std::vector<i64>(16, 127 * rows));
+        bytes.back() = -128;
+        std::vector<u64> positions(16);
+        positions.back() = rows - 1;
+        CHECK(run_on<u64>(plan("argmin", "i8"), bytes) == positions);
+    }
+}
+
 TEST_CASE("a mean is the rounded quotient") {
     std::vector<float> input;
     std::vector<float> expected;
