@@ -20,6 +20,7 @@ struct Kernel {
     std::string name;
     std::string config;
     std::string prelude; ///< Source of the caller's that `config` refers to.
+    u64 max_threads = 0; ///< The largest block that it is compiled for; 0 for just that of its launch.
 
     void define_type(std::string_view member, std::string_view type);
     void define(std::string_view member, std::string_view type, std::string_view value);

@@ -49,18 +49,24 @@ Source generate_source(std::span<const Launch> launches) {
         amalgam.include(launch.kernel.header);
     }
     Source source{std::move(amalgam.text), {}};
+    std::vector<Kernel> instances;
     for (const Launch& launch : launches) {
-        const Kernel& kernel = launch.kernel;
-        if (std::ranges::count(preludes, kernel.prelude) == 0) {
-            source.text += preludes.emplace_back(kernel.prelude);
-        }
-        const std::size_t number = source.entries.size();
+        Kernel kernel = launch.kernel;
+        kernel.max_threads = std::max(kernel.max_threads, launch.threads());
+        const auto number = static_cast<std::size_t>(std::ranges::find(instances, kernel) - instances.begin());
         const EntryPoint& entry = source.entries.emplace_back(
             EntryPoint{fmt::format("splitplan_{}_{}", kernel.name, number), launch.shared_bytes});
+        if (number < instances.size()) {
+            continue;
+        }
+        if (std::ranges::count(preludes, kernel.prelude) == 0) {
+            source.text += preludes.emplace_back(launch.kernel.prelude);
+        }
         source.text +=
             fmt::format("\nnamespace splitplan::kernels {{\nstruct Config{0} {{\n{1}}};\n}}\n"
                         "SPLITPLAN_ENTRY({2}, {3}, splitplan::kernels::{4}<splitplan::kernels::Config{0}>)\n",
-                        number, kernel.config, entry.name, launch.threads(), kernel.name);
+                        number, kernel.config, entry.name, kernel.max_threads, kernel.name);
+        instances.push_back(std::move(kernel));
     }
     return source;
 }

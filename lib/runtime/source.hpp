@@ -10,7 +10,7 @@ struct Source {
     std::vector<EntryPoint> entries; ///< One a launch.
 };
 
-/// The embedded headers that the launches use, then a few lines a launch that name its template arguments.
+/// The embedded headers that the launches use, then a few lines a kernel that name its template arguments.
 Source generate_source(std::span<const Launch> launches);
 
 } // namespace splitplan
