@@ -64,6 +64,8 @@ struct Buffer {
     u64 bytes = 0; ///< From the first element to the end of the last, gaps included.
     u64 alignment = 1;
     bool contiguous = true; ///< In C order, with no gaps.
+    /// Of an output that a call adds to or writes only in part: the byte that a check sets it to first.
+    std::optional<std::byte> background;
 };
 
 struct WorkspaceRegion {

@@ -64,7 +64,8 @@ void Trial::run_poisoned(const Program& program, std::byte poison, HostBuffers& 
             }
         }
     };
-    for_each_output([&](std::size_t at, u64 bytes) { gpu.fill(pointers_[at], poison, bytes); });
+    for_each_output(
+        [&](std::size_t at, u64 bytes) { gpu.fill(pointers_[at], buffers_[at].background.value_or(poison), bytes); });
     for (const WorkspaceRegion& region : program.workspace().regions) {
         if (!region.zeroed) {
             gpu.fill(program.workspace_memory() + region.offset, poison, region.bytes);
