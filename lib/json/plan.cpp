@@ -89,10 +89,12 @@ void require_match(const std::string& path, const Json* saved, const Json& deriv
 
 /// `fields` holds `split`, `schedule` and `estimate`: it is a plan, or its recommendation.
 Plan rebuild(const Problem& problem, const Device& device, const Fields& fields) {
-    const Fields split("split", fields.need("split"));
     Candidate candidate;
-    candidate.split.splits = split.need("splits", &Fields::size);
-    candidate.split.chunk = split.need("chunk", &Fields::size);
+    if (length_to_split(problem)) {
+        const Fields split("split", fields.need("split"));
+        candidate.split.splits = split.need("splits", &Fields::size);
+        candidate.split.chunk = split.need("chunk", &Fields::size);
+    }
     std::visit(
         [&]<class Op>(const Op&) {
             candidate.schedule = Format<Op>::read_schedule(Fields("schedule", fields.need("schedule")));
@@ -113,7 +115,9 @@ Json plan_to_json(const Plan& plan) {
     json.emplace("problem", problem_to_json(plan.problem));
     json.emplace("device", device_to_json(plan.device));
     json.emplace("policy", name_of(plan.problem.constraints.policy));
-    json.emplace("split", split_to_json(plan.split));
+    if (length_to_split(plan.problem)) {
+        json.emplace("split", split_to_json(plan.split));
+    }
     std::visit([&]<class Op>(const Op& each) { Format<Op>::describe(each, plan, json); }, operation);
     json.emplace("schedule", schedule_to_json(operation, plan.schedule));
     json.emplace("workspace_bytes", plan.workspace.bytes());

@@ -9,6 +9,10 @@
 
 namespace splitplan {
 
+/// An operation that splits no axis defines no `split_length`. Its plans have no split, and take no constraint on one.
+template <class Op>
+concept SplitsAnAxis = requires(const Op& operation) { split_length(operation); };
+
 /// One way to run a problem. It is small, so that many can be scored; `lower` makes launches of the winner.
 template <class Schedule>
 struct CandidateOf {

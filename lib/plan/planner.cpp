@@ -14,6 +14,23 @@ void check_block_size(const Constraints& constraints, const Device& device) {
     }
 }
 
+void refuse_split_constraints(const Constraints& constraints) {
+    const auto asked = std::to_array<std::pair<std::string_view, bool>>({
+        {"policy", constraints.policy != Policy::automatic},
+        {"splits", constraints.splits.has_value()},
+        {"chunk", constraints.chunk.has_value()},
+        {"min_size", constraints.min_size > u64{0}},
+        {"max_splits", constraints.max_splits > u64{0}},
+        {"align", constraints.align > u64{1}},
+        {"finish", constraints.finish.has_value()},
+    });
+    for (const auto& [field, given] : asked) {
+        if (given) {
+            refuse("{0}: this operation splits no axis; leave {0} out, and choose how it is launched with mode", field);
+        }
+    }
+}
+
 /// The problem must be complete. The list is never empty: an operation refuses what it cannot plan.
 template <class Consume>
 auto with_candidates(const Problem& problem, const Profile& profile, Consume consume) {
@@ -33,14 +50,27 @@ Candidate fastest_candidate(const Problem& problem, const Profile& profile) {
 } // namespace
 
 Problem complete(Problem problem) {
+    if (!std::visit([]<class Op>(const Op&) { return SplitsAnAxis<Op>; }, problem.operation)) {
+        refuse_split_constraints(problem.constraints);
+    }
     problem.constraints = complete(problem.constraints);
     std::visit([](auto& operation) { operation = complete(std::move(operation)); }, problem.operation);
     return problem;
 }
 
 void check_without_device(const Problem& problem) {
-    const u64 length = std::visit([](const auto& operation) { return split_length(operation); }, problem.operation);
-    static_cast<void>(SplitRule(length, problem.constraints));
+    static_cast<void>(SplitRule(length_to_split(problem).value_or(0), problem.constraints));
+}
+
+std::optional<u64> length_to_split(const Problem& problem) {
+    return std::visit(
+        []<class Op>(const Op& operation) -> std::optional<u64> {
+            if constexpr (SplitsAnAxis<Op>) {
+                return split_length(operation);
+            }
+            return std::nullopt;
+        },
+        problem.operation);
 }
 
 std::vector<Buffer> buffers_of(const Problem& problem) {
@@ -94,11 +124,12 @@ Plan make_plan(const Problem& problem, const Device& device, const Candidate& ca
     plan.estimate.time_us = candidate.time_us;
     const Constraints& constraints = plan.problem.constraints;
     check_block_size(constraints, device);
+    if (const auto length = length_to_split(plan.problem)) {
+        plan.split = SplitRule(*length, constraints).require(candidate.split.splits, candidate.split.chunk);
+    }
 
     Lowered lowered = std::visit(
         [&]<class Op>(const Op& operation) {
-            plan.split =
-                SplitRule(split_length(operation), constraints).require(candidate.split.splits, candidate.split.chunk);
             return lower(operation, constraints, device, plan.split,
                          std::get<typename Op::Schedule>(candidate.schedule));
         },

@@ -12,6 +12,9 @@ Problem complete(Problem problem);
 /// Refuses constraints that no device could keep. The problem must be complete.
 void check_without_device(const Problem& problem);
 
+/// The length of the axis that the problem splits, if it splits one. The problem must be complete.
+std::optional<u64> length_to_split(const Problem& problem);
+
 /// The buffers that a call takes, in order. The problem must be complete.
 std::vector<Buffer> buffers_of(const Problem& problem);
 
