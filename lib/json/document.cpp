@@ -98,6 +98,12 @@ std::string to_text(const Json& value, int indent) {
     return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+Json object_with_room(std::size_t members) {
+    Json json = Json::object();
+    json.get_ref<Json::object_t&>().reserve(members);
+    return json;
+}
+
 double rounded(double value) { return std::round(value * 1000) / 1000; }
 
 } // namespace splitplan

@@ -26,6 +26,9 @@ Json read_json_file(std::string_view field, const std::filesystem::path& path);
 /// One line if `indent` is negative. Text that is not UTF-8 is replaced, so the result is always JSON.
 std::string to_text(const Json& value, int indent = -1);
 
+/// An ordered object copies its members, deeply, each time that it grows.
+Json object_with_room(std::size_t members);
+
 /// Three decimals, which is finer than any time that splitplan measures or estimates.
 double rounded(double value);
 

@@ -1,8 +1,10 @@
 #include "splitplan/json/plan.hpp"
 
 #include "splitplan/json/formats.hpp"
+#include "splitplan/json/launches.hpp"
 #include "splitplan/json/problem.hpp"
 #include "splitplan/json/profile.hpp"
+#include "splitplan/plan/audit.hpp"
 #include "splitplan/plan/planner.hpp"
 
 #include <nlohmann/json.hpp>
@@ -12,13 +14,6 @@ namespace splitplan {
 namespace {
 
 constexpr u64 plan_schema = 1;
-
-/// An ordered object copies its members, deeply, each time that it grows.
-Json object_with_room(std::size_t members) {
-    Json json = Json::object();
-    json.get_ref<Json::object_t&>().reserve(members);
-    return json;
-}
 
 Json split_to_json(const Split& split) {
     Json json = object_with_room(6);
@@ -50,19 +45,6 @@ Json workspace_to_json(const Workspace& workspace) {
     return regions;
 }
 
-Json launches_to_json(const std::vector<Launch>& launches) {
-    Json list = Json::array();
-    for (const Launch& launch : launches) {
-        Json& json = list.emplace_back(object_with_room(5));
-        json.emplace("kernel", launch.kernel.name);
-        json.emplace("grid", launch.grid);
-        json.emplace("block", launch.block);
-        json.emplace("shared_bytes", launch.shared_bytes);
-        json.emplace("early", launch.early);
-    }
-    return list;
-}
-
 Json estimate_to_json(const Estimate& estimate) {
     Json json = object_with_room(2);
     json.emplace("time_us", rounded(estimate.time_us));
@@ -90,10 +72,12 @@ void require_match(const std::string& path, const Json* saved, const Json& deriv
 /// `fields` holds `split`, `schedule` and `estimate`: it is a plan, or its recommendation.
 Plan rebuild(const Problem& problem, const Device& device, const Fields& fields) {
     Candidate candidate;
-    if (length_to_split(problem)) {
+    if (const auto length = length_to_split(problem)) {
         const Fields split("split", fields.need("split"));
         candidate.split.splits = split.need("splits", &Fields::size);
         candidate.split.chunk = split.need("chunk", &Fields::size);
+        audit_split(*length, candidate.split.splits, candidate.split.chunk, split.need("last_chunk", &Fields::size),
+                    problem.constraints.policy == Policy::padded);
     }
     std::visit(
         [&]<class Op>(const Op&) {
@@ -149,6 +133,7 @@ Plan plan_from_json(const Json& json) {
             rebuild(under_policy(plan.problem, Policy::automatic), plan.device, Fields("recommended", *recommended));
         plan.recommended = Candidate{other.split, other.schedule, other.estimate.time_us};
     }
+    audit_launches(launches_from_json(fields.need("launches")), plan);
     const Json derived = plan_to_json(plan);
     for (const char* const key : {"policy", "split", "accumulator", "workspace_bytes", "launches"}) {
         if (derived.contains(key)) {

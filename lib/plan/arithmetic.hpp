@@ -32,7 +32,12 @@ constexpr u64 checked_multiply(u64 a, u64 b, std::string_view field = "size") {
     return product;
 }
 
-/// For products that are only compared with a limit.
+/// For sums and products that are only compared with a limit.
+constexpr u64 saturating_add(u64 a, u64 b) {
+    u64 sum = 0;
+    return __builtin_add_overflow(a, b, &sum) ? std::numeric_limits<u64>::max() : sum;
+}
+
 constexpr u64 saturating_multiply(u64 a, u64 b) {
     u64 product = 0;
     return __builtin_mul_overflow(a, b, &product) ? std::numeric_limits<u64>::max() : product;

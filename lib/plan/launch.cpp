@@ -17,6 +17,20 @@ void Kernel::define(std::string_view member, u64 value) { define(member, "int", 
 
 void Kernel::define_flag(std::string_view member, bool value) { define(member, "bool", value ? "true" : "false"); }
 
+std::vector<Box> work_items_of(std::span<const Launch> launches) {
+    std::vector<Box> boxes;
+    for (const Launch& launch : launches) {
+        boxes.push_back(launch.placement ? launch.placement->reach(launch.grid, launch.block) : Box{});
+    }
+    return boxes;
+}
+
+u64 max_threads_along(const Device& device, std::size_t dimension) {
+    constexpr u64 nvidia_block_depth = 64; // On every NVIDIA GPU. AMD's limit only the block as a whole.
+    const bool shallow = dimension == 2 && device.architecture.starts_with("sm_");
+    return shallow ? std::min(nvidia_block_depth, device.max_block_size) : device.max_block_size;
+}
+
 u64 max_blocks_along(const Device& device, std::size_t dimension, u64 threads) {
     const u64 blocks = device.max_grid.at(dimension);
     return device.max_grid_threads == 0 ? blocks : std::min(blocks, device.max_grid_threads / threads);
@@ -46,6 +60,10 @@ void check_limits(const Launch& launch, const Device& device) {
                device.max_block_size);
     }
     for (std::size_t dimension = 0; dimension < 3; ++dimension) {
+        if (const u64 most = max_threads_along(device, dimension); launch.block.at(dimension) > most) {
+            refuse("block: {} has {} threads along {}; {} allows {}", kernel, launch.block.at(dimension),
+                   "xyz"[dimension], device.name, most);
+        }
         const u64 limit = max_blocks_along(device, dimension, launch.block.at(dimension));
         if (const u64 blocks = launch.grid.at(dimension); blocks == 0 || blocks > limit) {
             refuse("grid: {} has {} blocks along {}; {} allows 1 to {}", kernel, blocks, "xyz"[dimension], device.name,

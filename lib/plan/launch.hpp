@@ -4,6 +4,7 @@
 
 #include "splitplan/plan/device.hpp"
 #include "splitplan/plan/dtype.hpp"
+#include "splitplan/plan/placement.hpp"
 
 #include <cstddef>
 #include <cstring>
@@ -38,6 +39,7 @@ struct Launch {
     u64 shared_bytes = 0;
     bool early = false; ///< May start while the launch before it still runs.
     std::vector<std::byte> arguments;
+    std::optional<Placement> placement; ///< Where the launch is a part of a range of work items.
 
     template <class Argument>
     void append(const Argument& argument) {
@@ -46,7 +48,7 @@ struct Launch {
         std::memcpy(arguments.data() + arguments.size() - sizeof argument, &argument, sizeof argument);
     }
 
-    [[nodiscard]] u64 threads() const { return block[0] * block[1] * block[2]; }
+    [[nodiscard]] u64 threads() const { return volume(block); }
 
     bool operator==(const Launch&) const = default;
 };
@@ -82,6 +84,12 @@ struct Workspace {
 
     [[nodiscard]] u64 bytes() const { return regions.empty() ? 0 : regions.back().offset + regions.back().bytes; }
 };
+
+/// The work items that each launch reaches; none for one without a placement.
+std::vector<Box> work_items_of(std::span<const Launch> launches);
+
+/// How many threads a block may have along `dimension`.
+u64 max_threads_along(const Device& device, std::size_t dimension);
 
 /// How many blocks of `threads` a grid may have along `dimension`.
 u64 max_blocks_along(const Device& device, std::size_t dimension, u64 threads);

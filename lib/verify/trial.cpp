@@ -19,7 +19,7 @@ constexpr std::byte second_poison{0x7b};
 u64 total_bytes(std::span<const Buffer> buffers) {
     u64 total = 0;
     for (const Buffer& buffer : buffers) {
-        total += std::min(buffer.bytes, ~u64{0} - total);
+        total = saturating_add(total, buffer.bytes);
     }
     return total;
 }
