@@ -41,8 +41,7 @@ void audit_launches(std::span<const Launch> stated, const Plan& sound) {
             refuse("launches[{}].{}; that is the device's limit, so {}", at, error.what(), fix);
         }
     }
-    require_exact_cover(bounds_of(work_items_of(sound.launches)), work_items_of(stated),
-                        {"launches", "launch", "work items", fix});
+    require_exact_cover(bounds_of(work_items_of(sound.launches)), stated);
     for (std::size_t at = 0; at < sound.launches.size(); ++at) {
         if (!sound.launches[at].placement) {
             audit_blocks(stated, sound.launches, at);

@@ -25,6 +25,11 @@ std::vector<Box> work_items_of(std::span<const Launch> launches) {
     return boxes;
 }
 
+void require_exact_cover(const Box& work_items, std::span<const Launch> launches) {
+    require_exact_cover(work_items, work_items_of(launches),
+                        {"launches", "launch", "work items", "plan again with constraints instead of editing"});
+}
+
 u64 max_threads_along(const Device& device, std::size_t dimension) {
     constexpr u64 nvidia_block_depth = 64; // On every NVIDIA GPU. AMD's limit only the block as a whole.
     const bool shallow = dimension == 2 && device.architecture.starts_with("sm_");

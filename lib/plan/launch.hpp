@@ -88,6 +88,9 @@ struct Workspace {
 /// The work items that each launch reaches; none for one without a placement.
 std::vector<Box> work_items_of(std::span<const Launch> launches);
 
+/// Refuses the launches unless they run each of `work_items` exactly once.
+void require_exact_cover(const Box& work_items, std::span<const Launch> launches);
+
 /// How many threads a block may have along `dimension`.
 u64 max_threads_along(const Device& device, std::size_t dimension);
 

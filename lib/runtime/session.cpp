@@ -96,7 +96,10 @@ std::string Session::compile(const std::string& source, const Device& device) co
     return cache_.compile(backend_->compiler(), source, device);
 }
 
-DeviceMemory::DeviceMemory(const Session& session, u64 bytes)
-    : memory_(bytes == 0 ? nullptr : session.gpu().allocate(bytes), Release{&session.gpu()}) {}
+DeviceMemory::DeviceMemory(const Session& session, u64 bytes) {
+    if (bytes != 0) {
+        memory_.reset(session.gpu().allocate(bytes), [&gpu = session.gpu()](void* memory) { gpu.release(memory); });
+    }
+}
 
 } // namespace splitplan

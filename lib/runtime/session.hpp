@@ -64,13 +64,11 @@ public:
 
     [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory_.get()); }
 
-private:
-    struct Release {
-        Gpu* gpu;
-        void operator()(void* memory) const noexcept { gpu->release(memory); }
-    };
+    /// Expires when the memory is freed. Memory of no bytes has none.
+    [[nodiscard]] std::weak_ptr<void> handle() const { return memory_; }
 
-    std::unique_ptr<void, Release> memory_;
+private:
+    std::shared_ptr<void> memory_;
 };
 
 } // namespace splitplan
