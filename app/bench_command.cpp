@@ -34,6 +34,8 @@ constexpr auto columns = std::to_array<Column>({
     {"gbs", "/gbs"},
     {"none_us", "/policies/none/time_us"},
     {"factor_us", "/policies/factor/time_us"},
+    {"modes_us", "/modes"},
+    {"runtime_us", "/runtime/time_us"},
     {"backend", "/machine/backend"},
     {"device", "/plan/device/name"},
 });
@@ -107,10 +109,11 @@ Status run(const Arguments& arguments) {
 
 Command bench_command() {
     return {"bench",
-            "Check a plan, then time it beside the read floor and the policies none and factor.",
+            "Check a plan, then time it beside the read floor and the other policies or modes.",
             "  splitplan bench --format table                 (a short built-in suite)\n"
             "  splitplan bench --op argmax --shape 8x151936 --axes 1\n"
             "  splitplan bench --dim 1Mi --splits 64 --cache warm --launch stream\n"
+            "  splitplan bench --op dispatch --global 1921x1081 --local 32x8\n"
             "  splitplan bench --problems problems.jsonl --format csv",
             true,
             {problems_option,
@@ -120,7 +123,7 @@ Command bench_command() {
              {"cache", "STATE", "cold (default: evict it, and give each call its own inputs) or warm"},
              {"launch", "MODE", "graph (default: replay a captured graph) or stream (plain launches)"},
              {"samples", "N", "How many samples the median is taken over (default: 15)"},
-             {"plan_only", "", "Do not time the policies none and factor"},
+             {"plan_only", "", "Do not time the policies none and factor, or the other modes"},
              {"format", "FORMAT", "json (default), table, csv or gbench (Google Benchmark's own JSON)"}},
             run};
 }

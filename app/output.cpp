@@ -20,8 +20,16 @@ std::string scalar_text(const Json& value) {
     return value.is_string() ? value.get<std::string>() : to_text(value);
 }
 
-/// Lists are written as they are typed: a shape as `8x4096`, anything else with commas.
+/// Lists are written as they are typed: a shape as `8x4096`, anything else with commas. Timings that are
+/// compared are written as `none=3.1 walker=4.2`.
 std::string cell_text(const Json& value, const Column& column) {
+    if (value.is_object()) {
+        std::string text;
+        for (const auto& [name, timing] : value.items()) {
+            text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, scalar_text(timing.at("time_us")));
+        }
+        return text;
+    }
     if (!value.is_array()) {
         return scalar_text(value);
     }

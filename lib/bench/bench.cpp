@@ -45,16 +45,52 @@ private:
     Calls calls_;
 };
 
-/// A policy that the constraints or the device rule out is left out.
-std::vector<Plan> fixed_policy_plans(const Plan& plan, const Profile& profile) {
-    std::vector<Plan> plans;
-    for (const Policy policy : {Policy::none, Policy::factor}) {
+/// Another plan for the same problem, which the record lists under `group` and `name`.
+struct Rival {
+    std::string group;
+    std::string name;
+    Plan plan;
+};
+
+/// The fixed policies and the operation's modes. One that the constraints or the device rule out is left out.
+std::vector<Rival> rivals_of(const Plan& plan, const Profile& profile) {
+    std::vector<Rival> rivals;
+    const auto add = [&](const char* group, std::string_view name, const Problem& problem) {
         try {
-            plans.push_back(make_plan(under_policy(plan.problem, policy), profile));
+            rivals.push_back({group, std::string(name), make_plan(problem, profile)});
         } catch (const Error&) { // NOLINT(bugprone-empty-catch)
         }
+    };
+    for (const Policy policy : {Policy::none, Policy::factor}) {
+        add("policies", name_of(policy), under_policy(plan.problem, policy));
     }
-    return plans;
+    for (const auto& [mode, problem] : in_each_mode(plan.problem)) {
+        add("modes", mode, problem);
+    }
+    return rivals;
+}
+
+Json comparison(double other_us, double plan_us) {
+    return {{"time_us", rounded(other_us)}, {"slowdown", rounded(other_us / plan_us)}};
+}
+
+std::string fastest_of(const Json& group) {
+    const auto fastest = std::min_element(group.begin(), group.end(), // NOLINT(*-use-ranges): the key is needed.
+                                          [](const Json& a, const Json& b) { return a["time_us"] < b["time_us"]; });
+    return fastest.key();
+}
+
+// A runtime has limits of its own, as on pitches. A call that it refuses costs only the comparison.
+Json time_runtime(const Session& session, const Sampler& sampler, const ByteMove& move, const Calls& calls, u64 samples,
+                  double plan_us) {
+    const auto call = [&](std::span<void* const> buffers) {
+        session.gpu().enqueue(move, static_cast<std::byte*>(buffers.front()), static_cast<std::byte*>(buffers.back()));
+    };
+    try {
+        return comparison(median_of(sampler.prepare(call, calls), samples), plan_us);
+    } catch (const Error& error) {
+        return {{"refused", error.what()}};
+    }
 }
 
 } // namespace
@@ -66,9 +102,10 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
     const std::vector<Buffer> buffers = buffers_of(plan.problem);
     session_.require_device(plan.device);
     session_.require_memory(total_bytes(buffers));
-    const std::vector<Plan> others = with_policies ? fixed_policy_plans(plan, profile) : std::vector<Plan>{};
+    const std::vector<Rival> rivals = with_policies ? rivals_of(plan, profile) : std::vector<Rival>{};
     std::vector<std::vector<Launch>> launches{plan.launches};
-    std::ranges::transform(others, std::back_inserter(launches), &Plan::launches);
+    std::ranges::transform(rivals, std::back_inserter(launches),
+                           [](const Rival& rival) { return rival.plan.launches; });
     precompile(session_, plan.device, launches);
 
     const Sampler& sampler = sampler_ ? *sampler_ : sampler_.emplace(session_, profile, method_);
@@ -103,18 +140,25 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
                        {"floor_share", rounded(floor_us / median)},
                        {"bytes", bytes},
                        {"gbs", rounded(static_cast<double>(bytes) / median / 1000)}});
-        for (const Plan& other : others) {
-            const std::string policy(name_of(other.problem.constraints.policy));
+        for (const auto& [group, name, other] : rivals) {
             const u64 affordable =
                 runs_within(policy_sampling_us, other.estimate.time_us * static_cast<double>(rotation.calls));
             const u64 samples = std::min(std::max(affordable, least_policy_samples), method_.samples);
-            const auto other_time =
-                other.launches == plan.launches ? time : checked_time(other, label + "/" + policy, samples);
+            const auto other_time = other.launches == plan.launches
+                                        ? time
+                                        : checked_time(other, fmt::format("{}/{}", label, name), samples);
             if (other_time) {
-                record["policies"][policy] = {{"splits", other.split.splits},
-                                              {"time_us", rounded(other_time->median)},
-                                              {"slowdown", rounded(other_time->median / median)}};
+                Json& entry = record[group][name] = length_to_split(other.problem)
+                                                        ? Json{{"splits", other.split.splits}}
+                                                        : Json{{"launches", other.launches.size()}};
+                entry.update(comparison(other_time->median, median));
             }
+        }
+        if (record.contains("modes")) {
+            record["fastest_mode"] = fastest_of(record["modes"]);
+        }
+        if (const auto move = runtime_call_for(plan.problem); move && bytes != 0) {
+            record["runtime"] = time_runtime(session_, sampler, *move, copies.calls(), method_.samples, median);
         }
     }
     record["plan"] = plan_to_json(plan);

@@ -5,7 +5,7 @@
 
 namespace splitplan {
 
-/// Checks plans, then times them beside the floor and beside the plans of the fixed policies.
+/// Checks plans, then times them beside the floor, the fixed policies, the other modes and the runtime's own call.
 class Bench {
 public:
     Bench(const Session& session, const Method& method, Harness& harness);

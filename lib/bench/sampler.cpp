@@ -45,11 +45,17 @@ Sampler::Rotation Sampler::rotation(u64 bytes) const {
 }
 
 Sample Sampler::prepare(const Program& program, Calls calls) const {
+    const Stream stream = session_.gpu().stream();
+    return prepare([&program, stream](std::span<void* const> buffers) { program.enqueue(buffers, stream); },
+                   std::move(calls));
+}
+
+Sample Sampler::prepare(Enqueue enqueue, Calls calls) const {
     Gpu& gpu = session_.gpu();
     const auto count = static_cast<double>(calls.size());
-    Gpu::Work work = [&program, &gpu, calls = std::move(calls)] {
+    Gpu::Work work = [enqueue = std::move(enqueue), calls = std::move(calls)] {
         for (const std::vector<void*>& buffers : calls) {
-            program.enqueue(buffers, gpu.stream());
+            enqueue(buffers);
         }
     };
     if (method_.launch == LaunchMode::graph) {

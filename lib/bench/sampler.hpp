@@ -46,6 +46,10 @@ public:
     /// Warms the program up. The program, the buffers and the sampler must outlive the result.
     [[nodiscard]] Sample prepare(const Program& program, Calls calls) const;
 
+    /// The same for anything that only enqueues on the GPU's stream.
+    using Enqueue = std::function<void(std::span<void* const> buffers)>;
+    [[nodiscard]] Sample prepare(Enqueue enqueue, Calls calls) const;
+
     /// The least time in which the GPU reads `bytes`, by this method.
     [[nodiscard]] double floor_us(u64 bytes, Rotation rotation) const;
 

@@ -21,6 +21,13 @@ struct CandidateOf {
     double time_us = 0;
 };
 
+/// An operation that can be launched in several modes lists them with `in_each_mode`, for `bench` to compare.
+template <class Problem>
+struct InMode {
+    std::string_view mode;
+    Problem problem;
+};
+
 struct Lowered {
     Workspace workspace;
     std::vector<Launch> launches;

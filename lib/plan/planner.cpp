@@ -95,6 +95,32 @@ Problem under_policy(Problem problem, Policy policy) {
     return problem;
 }
 
+std::vector<InMode<Problem>> in_each_mode(const Problem& problem) {
+    std::vector<InMode<Problem>> modes;
+    std::visit(
+        [&]<class Op>(const Op& operation) {
+            if constexpr (requires { in_each_mode(operation); }) {
+                for (InMode<Op>& each : in_each_mode(operation)) {
+                    modes.push_back({each.mode, problem});
+                    modes.back().problem.operation = std::move(each.problem);
+                }
+            }
+        },
+        problem.operation);
+    return modes;
+}
+
+std::optional<ByteMove> runtime_call_for(const Problem& problem) {
+    return std::visit(
+        [](const auto& operation) -> std::optional<ByteMove> {
+            if constexpr (requires { byte_move_of(operation); }) {
+                return byte_move_of(operation);
+            }
+            return std::nullopt;
+        },
+        problem.operation);
+}
+
 std::vector<Candidate> list_candidates(const Problem& problem, const Profile& profile) {
     std::vector<Candidate> all;
     with_candidates(complete(problem), profile, [&](const auto& listed) {

@@ -2,6 +2,7 @@
 
 // The planner is pure: it reads no file and asks no GPU. Bad input throws `Error` with `Status::bad_input`.
 
+#include "splitplan/plan/byte_move.hpp"
 #include "splitplan/plan/plan.hpp"
 
 namespace splitplan {
@@ -23,6 +24,12 @@ u64 bytes_moved(const Problem& problem);
 
 /// The same problem under another policy, less the constraints that only spoke to the old one.
 Problem under_policy(Problem problem, Policy policy);
+
+/// The same problem in each mode of its operation, which may have none. The problem must be complete.
+std::vector<InMode<Problem>> in_each_mode(const Problem& problem);
+
+/// The problem as a call of the vendor's runtime, if there is one for it. The problem must be complete.
+std::optional<ByteMove> runtime_call_for(const Problem& problem);
 
 /// Every way that the planner considers, fastest estimate first.
 std::vector<Candidate> list_candidates(const Problem& problem, const Profile& profile);

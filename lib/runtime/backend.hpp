@@ -2,6 +2,7 @@
 
 // What a backend module gives the runtime. Failures throw `Error`.
 
+#include "splitplan/plan/byte_move.hpp"
 #include "splitplan/plan/launch.hpp"
 
 #include <functional>
@@ -63,6 +64,9 @@ public:
     virtual void release(void* memory) noexcept = 0;
     virtual void copy(void* to, const void* from, u64 bytes) = 0;
     virtual void fill(void* memory, std::byte value, u64 bytes) = 0;
+
+    /// The runtime's own copy or fill, to compare with. It only enqueues, on `stream()`.
+    virtual void enqueue(const ByteMove& move, const std::byte* source, std::byte* destination) = 0;
 
     virtual std::unique_ptr<Module> load(const std::string& binary, std::span<const EntryPoint> entries,
                                          const Device& device) = 0;

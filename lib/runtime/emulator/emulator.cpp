@@ -61,6 +61,16 @@ public:
         std::fill_n(static_cast<std::byte*>(memory), bytes, value);
     }
 
+    void enqueue(const ByteMove& move, const std::byte* source, std::byte* destination) override {
+        for (u64 slice = 0; slice < move.sizes[2]; ++slice) {
+            for (u64 row = 0; row < move.sizes[1]; ++row) {
+                std::byte* const to = destination + move.destination.start_of(row, slice);
+                move.value ? fill(to, *move.value, move.sizes[0])
+                           : copy(to, source + move.source.start_of(row, slice), move.sizes[0]);
+            }
+        }
+    }
+
     std::unique_ptr<Module> load(const std::string& binary, std::span<const EntryPoint> entries,
                                  const Device& device) override {
         return std::make_unique<HostModule>(binary, entries, device.wave_size);

@@ -1,3 +1,4 @@
+#include "splitplan/runtime/gpu/byte_move.hpp"
 #include "splitplan/runtime/gpu/vendor.hpp"
 
 namespace splitplan {
@@ -105,6 +106,10 @@ public:
     void fill(void* memory, std::byte value, u64 bytes) override {
         check(hipMemsetAsync(memory, static_cast<int>(value), bytes, stream_), "fill memory");
         wait();
+    }
+
+    void enqueue(const ByteMove& move, const std::byte* source, std::byte* destination) override {
+        check(enqueue_byte_move(move, source, destination, stream_), "copy or fill memory");
     }
 
     std::unique_ptr<Module> load(const std::string& binary, std::span<const EntryPoint> entries,
