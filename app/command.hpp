@@ -39,11 +39,13 @@ struct Command {
     bool takes_problem = false;
     std::vector<Field> options;
     Status (*run)(const Arguments&) = nullptr;
+    std::string_view positional; ///< The option that a word without a flag gives, if any.
 };
 
 Command plan_command();
 Command run_command();
 Command bench_command();
+Command check_command();
 Command devices_command();
 
 inline constexpr Field problems_option{"problems", "FILE",

@@ -25,10 +25,12 @@ std::string flag_of(std::string_view field) {
     return flag;
 }
 
-void add_options(CLI::App& parser, std::span<const Field> fields, const std::string& group, Arguments& arguments) {
+void add_options(CLI::App& parser, std::span<const Field> fields, const std::string& group, Arguments& arguments,
+                 std::string_view positional = {}) {
     for (const Field& field : fields) {
-        CLI::Option* const option =
-            field.value.empty() ? parser.add_flag(flag_of(field.name)) : parser.add_option(flag_of(field.name));
+        const std::string names =
+            flag_of(field.name) + (field.name == positional ? fmt::format(",{}", field.value) : "");
+        CLI::Option* const option = field.value.empty() ? parser.add_flag(names) : parser.add_option(names);
         option->description(std::string(field.help))->group(group)->type_name(std::string(field.value));
         option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
         option->each([&arguments, name = field.name](const std::string& value) {
@@ -58,7 +60,7 @@ void refuse_extras(const CLI::App& parser) {
 }
 
 Status run(int argc, char** argv) {
-    const std::array commands{plan_command(), run_command(), bench_command(), devices_command()};
+    const std::array commands{plan_command(), run_command(), bench_command(), check_command(), devices_command()};
     CLI::App parser("Plans how a GPU kernel splits a long axis, and runs and times the kernel.", "splitplan");
     parser.set_version_flag("--version", "splitplan " SPLITPLAN_VERSION);
     parser.footer(std::string(overview))->require_subcommand(0, 1)->allow_extras();
@@ -66,7 +68,7 @@ Status run(int argc, char** argv) {
     for (const Command& command : commands) {
         CLI::App& subcommand = *parser.add_subcommand(std::string(command.name), std::string(command.summary));
         subcommand.footer(fmt::format("Examples:\n{}", command.examples));
-        add_options(subcommand, command.options, "Options", arguments);
+        add_options(subcommand, command.options, "Options", arguments, command.positional);
         if (command.takes_problem) {
             add_options(subcommand, problem_fields(), "Problem", arguments);
         }

@@ -83,11 +83,16 @@ Status for_each_request(const Arguments& arguments, const Handler& handle, const
     if (!problems) {
         return handle(problem_from_json(flags, inputs));
     }
-    if (*problems == "-") {
+    return for_each_request_in("problems", *problems, flags, handle, idle);
+}
+
+Status for_each_request_in(std::string_view field, const std::string& path, const Json& flags, const Handler& handle,
+                           const std::function<void()>& idle) {
+    if (path == "-") {
         return for_each_request(*std::cin.rdbuf(), "standard input", flags, handle, idle);
     }
-    const std::ifstream file = open_input("problems", *problems);
-    return for_each_request(*file.rdbuf(), *problems, flags, handle, idle);
+    const std::ifstream file = open_input(field, path);
+    return for_each_request(*file.rdbuf(), path, flags, handle, idle);
 }
 
 LazySession::LazySession(const Arguments& arguments) {

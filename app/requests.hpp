@@ -25,6 +25,10 @@ Status for_each_request(const Arguments& arguments, const Handler& handle, const
 Status for_each_request(std::streambuf& input, std::string_view origin, const Json& flags, const Handler& handle,
                         const std::function<void()>& idle = {});
 
+/// The same for the file that the option `field` names; `-` is standard input.
+Status for_each_request_in(std::string_view field, const std::string& path, const Json& flags, const Handler& handle,
+                           const std::function<void()>& idle = {});
+
 /// Opens the GPU when the first request has been read, so that bad input is reported as such with or without one.
 class LazySession {
 public:
