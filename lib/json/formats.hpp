@@ -2,7 +2,9 @@
 
 // One include for each entry of `Operations`.
 
+#include "splitplan/json/dispatch/format.hpp"
 #include "splitplan/json/reduce/format.hpp"
+#include "splitplan/json/transfer/format.hpp"
 
 namespace splitplan {
 

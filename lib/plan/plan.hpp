@@ -2,8 +2,10 @@
 
 // Problems and plans, as plain values.
 
+#include "splitplan/plan/dispatch/dispatch.hpp"
 #include "splitplan/plan/operation.hpp"
 #include "splitplan/plan/reduce/reduce.hpp"
+#include "splitplan/plan/transfer/transfer.hpp"
 
 #include <optional>
 #include <string>
@@ -18,7 +20,7 @@ struct OperationList {
     using Operation = std::variant<Problems...>;
     using Schedule = std::variant<typename Problems::Schedule...>;
 };
-using Operations = OperationList<reduce::Problem>;
+using Operations = OperationList<reduce::Problem, dispatch::Problem, transfer::Problem>;
 
 using Operation = Operations::Operation;
 using Schedule = Operations::Schedule;

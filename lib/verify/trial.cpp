@@ -1,7 +1,9 @@
 #include "splitplan/verify/trial.hpp"
 
 #include "splitplan/plan/planner.hpp"
+#include "splitplan/verify/dispatch/reference.hpp"
 #include "splitplan/verify/reduce/reference.hpp"
+#include "splitplan/verify/transfer/reference.hpp"
 
 #include <algorithm>
 #include <cstring>

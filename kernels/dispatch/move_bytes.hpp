@@ -1,0 +1,22 @@
+#pragma once
+
+#include "splitplan/kernels/dispatch/rows.hpp"
+
+namespace splitplan::kernels {
+
+/// Copies or fills one byte a work item.
+template <class Config>
+struct MoveBytes {
+    using Parameters = MoveParameters<Config>;
+
+    static SPLITPLAN_FN void run(const Parameters& parameters) {
+        const auto slot = parameters.first_slot();
+        if (slot >= parameters.rows.slots) {
+            return;
+        }
+        const auto place = parameters.locate(slot);
+        parameters.destination()[place.destination + place.slot] = parameters.byte_at(place.source + place.slot);
+    }
+};
+
+} // namespace splitplan::kernels

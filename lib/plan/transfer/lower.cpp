@@ -1,0 +1,82 @@
+#include "splitplan/kernels/dispatch/rows.hpp"
+#include "splitplan/plan/dispatch/builder.hpp"
+#include "splitplan/plan/transfer/strips.hpp"
+
+namespace splitplan::transfer {
+
+namespace {
+
+void check_schedule(const Problem& problem, const Constraints& constraints, const Device& device,
+                    const Schedule& schedule) {
+    if (schedule.mode == Mode::automatic || (problem.mode != Mode::automatic && problem.mode != schedule.mode)) {
+        refuse("schedule: mode '{}' is not a way to run a problem of mode '{}'; plan again", name_of(schedule.mode),
+               name_of(problem.mode));
+    }
+    const u64 block_size = schedule.block_size;
+    if (block_size == 0 || block_size > device.max_block_size ||
+        block_size != constraints.block_size.value_or(block_size)) {
+        refuse("schedule: block_size {} is not the problem's, or not within the limit of 1 to {} on {}; plan again",
+               block_size, device.max_block_size, device.name);
+    }
+    if (const u64 most = moves_packets(schedule.mode) ? max_unroll : 1;
+        schedule.unroll == 0 || schedule.unroll > most) {
+        refuse("schedule: unroll {} is not within 1 to {}; plan again", schedule.unroll, most);
+    }
+    if (schedule.index_bits != 64 && schedule.index_bits != least_index_bits(problem)) {
+        refuse("schedule: index_bits {} does not suit these buffers; plan again", schedule.index_bits);
+    }
+}
+
+Kernel kernel_of(const Strip& strip, const ByteMove& move, const Schedule& schedule) {
+    Kernel kernel{.header = strip.by_packet ? "dispatch/move_packets.hpp" : "dispatch/move_bytes.hpp",
+                  .name = strip.by_packet ? "MovePackets" : "MoveBytes",
+                  .max_threads = schedule.block_size};
+    kernel.define_type("Index", schedule.index_bits == 32 ? "u32" : "u64");
+    kernel.define_flag("copies", !move.value);
+    kernel.define("rank", move.rank());
+    kernel.define("block", schedule.block_size);
+    kernel.define("unroll", strip.unroll);
+    return kernel;
+}
+
+template <class Index>
+dispatch::Argument rows_of(const Strip& strip, const ByteMove& move) {
+    const auto shifted = [&](const Pitches& pitches) {
+        return kernels::Pitches{pitches.offset + strip.begin, pitches.row, pitches.slice};
+    };
+    return dispatch::Argument::value(kernels::RowsOf<Index>{
+        .source = shifted(move.source),
+        .destination = shifted(move.destination),
+        .width = static_cast<Index>(strip.width),
+        .slots = static_cast<Index>(strip.slots),
+        .row_slots = kernels::Divisor<Index>::of(strip.row_slots),
+        .slice_rows = kernels::Divisor<Index>::of(move.sizes[1]),
+        .line_bytes = static_cast<kernels::u32>(strip.line_bytes),
+        .word = 0x01010101U * std::to_integer<kernels::u32>(move.value.value_or(std::byte{0})),
+    });
+}
+
+} // namespace
+
+// The strips' work items follow each other in one range, so that one proof covers them all.
+Lowered lower(const Problem& problem, const Constraints& constraints, const Device& device, const Split& /*split*/,
+              const Schedule& schedule) {
+    check_schedule(problem, constraints, device, schedule);
+    const ByteMove move = byte_move_of(problem);
+    const auto rows = schedule.index_bits == 32 ? rows_of<kernels::u32> : rows_of<kernels::u64>;
+    dispatch::Builder builder(device, schedule.mode == Mode::fused ? dispatch::Mode::none
+                                                                   : static_cast<dispatch::Mode>(schedule.mode));
+    u64 work_items = 0;
+    for (const Strip& strip : strips_of(move, schedule)) {
+        builder.set_range(strip.region, {{strip.work_items}, {schedule.block_size}, {work_items}});
+        builder.set_kernel(strip.region, kernel_of(strip, move, schedule));
+        builder.bind(strip.region, 0, rows(strip, move));
+        work_items += strip.work_items;
+    }
+    builder.build();
+    Lowered lowered{.launches = builder.launches()};
+    require_exact_cover(Box::interval(0, work_items), lowered.launches);
+    return lowered;
+}
+
+} // namespace splitplan::transfer
