@@ -45,7 +45,7 @@ Sampler::Rotation Sampler::rotation(u64 bytes) const {
 }
 
 Sample Sampler::prepare(const Program& program, Calls calls) const {
-    const Stream stream = session_.gpu().stream();
+    Stream stream = session_.gpu().stream();
     return prepare([&program, stream](std::span<void* const> buffers) { program.enqueue(buffers, stream); },
                    std::move(calls));
 }

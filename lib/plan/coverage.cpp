@@ -42,7 +42,8 @@ void add_corners(const Box& box, i64 sign, std::map<Dim3, i64>& weights) {
                 weight = -weight;
             }
         }
-        if ((weights[point] += weight) == 0) {
+        weights[point] += weight;
+        if (weights[point] == 0) {
             weights.erase(point);
         }
     }

@@ -13,10 +13,9 @@ u64 span_of(u64 count, u64 pitch, u64 part_bytes) {
 }
 
 u64 buffer_bytes(const Layout& layout, const Dim3& region) {
-    const u64 slice_bytes = span_of(region[1], layout.row_pitch.value_or(0), region[0]);
-    return volume(region) == 0
-               ? 0
-               : saturating_add(layout.offset, span_of(region[2], layout.slice_pitch.value_or(0), slice_bytes));
+    const Pitches pitches = layout.pitches();
+    const u64 span = span_of(region[2], pitches.slice, span_of(region[1], pitches.row, region[0]));
+    return volume(region) == 0 ? 0 : saturating_add(pitches.offset, span);
 }
 
 void complete_layout(std::string_view side, Layout& layout, const Dim3& region) {
@@ -70,9 +69,7 @@ Problem complete(Problem problem) {
 
 ByteMove byte_move_of(const Problem& problem) {
     const bool copies = problem.op == Op::copy;
-    const auto steps_of = [](const Layout& layout) {
-        return Dim3{1, layout.row_pitch.value_or(0), layout.slice_pitch.value_or(0)};
-    };
+    const auto steps_of = [](const Layout& layout) { return Dim3{1, layout.pitches().row, layout.pitches().slice}; };
     const Dim3 to = steps_of(problem.destination);
     const Dim3 from = copies ? steps_of(problem.source) : to;
     Dim3 sizes{volume(problem.region) == 0 ? 0 : problem.region[0], 1, 1};

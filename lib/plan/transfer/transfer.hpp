@@ -35,6 +35,9 @@ struct Layout {
     std::optional<u64> row_pitch;
     std::optional<u64> slice_pitch;
 
+    /// Of a complete problem.
+    [[nodiscard]] Pitches pitches() const { return {offset, row_pitch.value_or(0), slice_pitch.value_or(0)}; }
+
     bool operator==(const Layout&) const = default;
 };
 

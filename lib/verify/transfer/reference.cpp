@@ -13,40 +13,59 @@ constexpr u64 bytes_a_task = u64{1} << 20;
 
 std::byte background_of(const Problem& problem) { return buffers_of(problem).back().background.value_or(std::byte{}); }
 
+std::string wrong_byte(const HostMemory& destination, const std::byte* found, std::byte expected) {
+    return fmt::format("byte {} of the destination is {}, not {}", found - destination.data(),
+                       std::to_integer<int>(*found), std::to_integer<int>(expected));
+}
+
+std::optional<std::string> find_other_than(std::byte value, const HostMemory& destination, u64 begin, u64 end) {
+    const std::byte* const first = destination.data() + begin;
+    // Bytes that each equal their neighbour are all alike, which memcmp finds far faster than a search.
+    if (begin == end || (*first == value && std::memcmp(first, first + 1, end - begin - 1) == 0)) {
+        return std::nullopt;
+    }
+    return wrong_byte(destination,
+                      std::find_if(first, first + (end - begin), [&](std::byte each) { return each != value; }), value);
+}
+
+std::optional<std::string> find_difference(std::span<const std::byte> row, const HostMemory& destination, u64 begin) {
+    const std::byte* const first = destination.data() + begin;
+    if (std::memcmp(row.data(), first, row.size()) == 0) {
+        return std::nullopt;
+    }
+    const auto [expected, found] = std::mismatch(row.begin(), row.end(), first);
+    return wrong_byte(destination, found, *expected);
+}
+
 /// Works from the problem as it was stated, not from the merged rows that the kernels are given.
 class BytesReference final : public Reference {
 public:
-    BytesReference(const Problem& problem, const HostBuffers& buffers) : expected_(buffers.back().size()) {
-        std::ranges::fill(expected_.span(), background_of(problem));
-        const auto [width, rows, slices] = problem.region;
-        for (u64 line = 0; width != 0 && line < rows * slices; ++line) {
-            const auto start = [row = line % rows, slice = line / rows](const Layout& layout) {
-                return layout.offset + row * layout.row_pitch.value_or(0) + slice * layout.slice_pitch.value_or(0);
-            };
-            std::byte* const row = expected_.data() + start(problem.destination);
-            if (problem.op == Op::copy) {
-                std::copy_n(buffers.front().data() + start(problem.source), width, row);
-            } else {
-                std::fill_n(row, width, std::byte{problem.value});
-            }
-        }
-    }
+    explicit BytesReference(const Problem& problem) : problem_(problem), background_(background_of(problem)) {}
 
     [[nodiscard]] std::optional<std::string> find_error(const Plan& /*plan*/,
                                                         const HostBuffers& buffers) const override {
-        const std::span<const std::byte> actual = buffers.back().span();
-        if (std::memcmp(actual.data(), expected_.data(), actual.size()) == 0) {
-            return std::nullopt;
+        const HostMemory& destination = buffers.back();
+        const auto [width, rows, slices] = problem_.region;
+        std::optional<std::string> error;
+        for (u64 line = 0, covered = 0; width != 0 && line < rows * slices && !error; ++line) {
+            const u64 row = problem_.destination.pitches().start_of(line % rows, line / rows);
+            error = find_other_than(background_, destination, covered, row);
+            covered = row + width;
+            if (!error && problem_.op == Op::fill) {
+                error = find_other_than(std::byte{problem_.value}, destination, row, covered);
+            } else if (!error) {
+                const u64 from = problem_.source.pitches().start_of(line % rows, line / rows);
+                error = find_difference(buffers.front().span().subspan(from, width), destination, row);
+            }
         }
-        const auto [found, expected] = std::ranges::mismatch(actual, expected_.span());
-        return fmt::format("byte {} of the destination is {}, not {}", found - actual.begin(),
-                           std::to_integer<int>(*found), std::to_integer<int>(*expected));
+        return error;
     }
 
     [[nodiscard]] std::vector<Probe> probes(const Plan& /*plan*/, u64 /*most*/) const override { return {}; }
 
 private:
-    HostMemory expected_;
+    Problem problem_;
+    std::byte background_;
 };
 
 } // namespace
@@ -63,8 +82,8 @@ void generate_inputs(const Problem& problem, HostBuffers& buffers, u64 seed) {
     });
 }
 
-std::unique_ptr<Reference> make_reference(const Problem& problem, const HostBuffers& buffers, Origin /*origin*/) {
-    return std::make_unique<BytesReference>(problem, buffers);
+std::unique_ptr<Reference> make_reference(const Problem& problem, const HostBuffers& /*buffers*/, Origin /*origin*/) {
+    return std::make_unique<BytesReference>(problem);
 }
 
 } // namespace splitplan::transfer

@@ -150,6 +150,10 @@ TEST_CASE("copy and fill: the check finds a byte that is missed, and one written
     plan =
         plan_with({.op = Op::fill, .region = {210, 1, 1}, .destination = {60}, .value = 1}, {Mode::fused, 64, 1, 32});
     CHECK(error_of(plan) == "byte 160 of the destination is 1, not 254");
+
+    const Plan copy = plan_with({.region = {100, 1, 1}, .source = {1}}, {Mode::fused, 64, 1, 32});
+    const Program shifted(session, plan_with({.region = {100, 1, 1}}, {Mode::fused, 64, 1, 32}));
+    CHECK(contains(Trial(session, copy.problem).find_error(copy, shifted).value_or(""), "byte 0 of the destination"));
 }
 
 } // namespace splitplan::test
