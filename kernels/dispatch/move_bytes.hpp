@@ -10,7 +10,8 @@ struct MoveBytes {
     using Parameters = MoveParameters<Config>;
 
     static SPLITPLAN_FN void run(const Parameters& parameters) {
-        const auto slot = parameters.first_slot();
+        wait_for_previous_launch();
+        const auto slot = parameters.slot();
         if (slot >= parameters.rows.slots) {
             return;
         }

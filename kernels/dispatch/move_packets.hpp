@@ -1,125 +1,107 @@
 #pragma once
 
 #include "splitplan/kernels/core/packet.hpp"
-#include "splitplan/kernels/dispatch/rows.hpp"
+#include "splitplan/kernels/dispatch/edge_prefetch.hpp"
 
 namespace splitplan::kernels {
 
-/// One slot's share of a row. The row's body is the aligned 16-byte packets of the destination that it holds whole,
-/// and its edges are the bytes before and after. Slot `n` takes one packet and edge byte `n`, so the edges cost a wave
-/// one more load and store, and no branch of their own.
-template <class Config, bool InStep>
-class RowShare {
-    using Index = typename Config::Index;
-    using Parameters = MoveParameters<Config>;
-    using Pending = PendingPacket<u8, InStep>;
-
+/// An aligned packet on its way from memory. Not `load_once`: lines that leave the cache first make a copy slower.
+class PendingAlignedPacket {
 public:
-    SPLITPLAN_FN void load(const Parameters& parameters, Index slot) {
-        const RowsOf<Index>& rows = parameters.rows;
-        place_ = parameters.locate(slot);
-        const auto start = static_cast<Index>(reinterpret_cast<u64>(parameters.destination()) + place_.destination);
-        const Index width = slot < rows.slots ? rows.width : 0;
-        head_ = (0 - start) % packet_bytes;
-        // A load that is out of step reads past its packet. The body ends early enough to keep that within the row.
-        body_ = (width - lesser<Index>(width, head_ + Pending::overread)) / packet_bytes * packet_bytes;
-        edges_ = width - body_;
-        packet_ = place_.slot * packet_bytes - ((start + head_) & (rows.line_bytes - 1));
-        if constexpr (Config::copies) {
-            if (packet_ < body_) {
-                pending_.load(parameters.source() + (place_.source + head_ + packet_));
-            }
-        }
-        if (place_.slot < edges_) {
-            edge_ = parameters.byte_at(place_.source + edge_position(place_.slot));
-        }
-    }
+    static constexpr u32 overread = 0;
 
-    SPLITPLAN_FN void store(const Parameters& parameters) const {
-        u8* const destination = parameters.destination();
-        if (packet_ < body_) {
-            *reinterpret_cast<Words<4>*>(destination + (place_.destination + head_ + packet_)) = words(parameters);
-        }
-        if (place_.slot < edges_) {
-            destination[place_.destination + edge_position(place_.slot)] = edge_;
-        }
-    }
-
-    /// A short row has more edge bytes than slots.
-    SPLITPLAN_FN void move_other_edges(const Parameters& parameters) const {
-        const Index step = parameters.rows.row_slots.value;
-        SPLITPLAN_UNROLL_BY(1)
-        for (Index edge = place_.slot + step; edge < edges_; edge += step) {
-            const Index position = edge_position(edge);
-            parameters.destination()[place_.destination + position] = parameters.byte_at(place_.source + position);
-        }
-    }
+    SPLITPLAN_FN void load(const u8* address) { packet_ = FullPacket<u8>::at(address); }
+    [[nodiscard]] SPLITPLAN_FN FullPacket<u8> packet() const { return packet_; }
 
 private:
-    static constexpr Index packet_bytes = 16;
-
-    [[nodiscard]] SPLITPLAN_FN Index edge_position(Index edge) const { return edge < head_ ? edge : edge + body_; }
-
-    [[nodiscard]] SPLITPLAN_FN Words<4> words(const Parameters& parameters) const {
-        const u32 word = parameters.rows.word;
-        return Config::copies ? pending_.packet().words : Words<4>{{word, word, word, word}};
-    }
-
-    typename Parameters::Place place_;
-    Index head_;
-    Index body_;
-    Index edges_;
-    Index packet_; ///< From the body's start. It wraps around in the slots that only align the row's waves.
-    Pending pending_;
-    u8 edge_;
+    FullPacket<u8> packet_;
 };
 
-/// Copies or fills by the packet. Each row finds its alignment from its address, so any pointers, offsets and pitches
-/// work.
+/// Copies or fills 16 bytes a work item; more would only widen the front that sweeps the memory, which slows it.
+///
+/// A row's body is the aligned packets of the destination that it holds whole, and its edges are the bytes before and
+/// after. Each row finds them from its address, so any pointers, offsets and pitches work. Slot `n` of a row takes one
+/// packet and edge byte `n`, so the edges cost a wave one more load and store, which overlap with the packet's.
 template <class Config>
 class MovePackets {
 public:
     using Parameters = MoveParameters<Config>;
 
     static SPLITPLAN_FN void run(const Parameters& parameters) {
+        release_next_launch();
+        prefetch_edges(parameters);
         if (!Config::copies || is_in_step(parameters)) {
-            move<true>(parameters);
+            move<PendingAlignedPacket>(parameters);
         } else {
-            move<false>(parameters);
+            move<PendingPacket<u8, false>>(parameters);
         }
     }
 
 private:
+    using Index = typename Config::Index;
+
+    static constexpr Index packet_bytes = 16;
+
+    struct Cut {
+        Index head;
+        Index body;
+        Index edges;  ///< The head and the tail together.
+        Index packet; ///< The slot's, from the body's start. It wraps around in slots that only align the row's waves.
+
+        [[nodiscard]] SPLITPLAN_FN Index edge_position(Index edge) const { return edge < head ? edge : edge + body; }
+    };
+
     /// Whether an aligned packet of the destination comes from an aligned packet of the source, in every row.
     static SPLITPLAN_FN bool is_in_step(const Parameters& parameters) {
         const Pitches& from = parameters.rows.source;
         const Pitches& to = parameters.rows.destination;
         const u64 starts = (reinterpret_cast<u64>(parameters.source()) + from.offset) ^
                            (reinterpret_cast<u64>(parameters.destination()) + to.offset);
-        return (starts | (from.row ^ to.row) | (from.slice ^ to.slice)) % sizeof(Words<4>) == 0;
+        return (starts | (from.row ^ to.row) | (from.slice ^ to.slice)) % packet_bytes == 0;
     }
 
-    template <bool InStep>
+    /// The body ends early enough that a load which reads `overread` bytes past its packet stays within the row.
+    static SPLITPLAN_FN Cut cut_row(const Parameters& parameters, const typename Parameters::Place& place,
+                                    Index overread) {
+        const RowsOf<Index>& rows = parameters.rows;
+        const auto start = static_cast<Index>(reinterpret_cast<u64>(parameters.destination()) + place.destination);
+        const Index width = parameters.slot() < rows.slots ? rows.width : 0;
+        const Index head = (0 - start) % packet_bytes;
+        const Index body = (width - lesser(width, head + overread)) / packet_bytes * packet_bytes;
+        return {head, body, width - body, place.slot * packet_bytes - ((start + head) & (rows.line_bytes - 1))};
+    }
+
+    template <class Pending>
     static SPLITPLAN_FN void move(const Parameters& parameters) {
-        RowShare<Config, InStep> shares[Config::unroll];
-        SPLITPLAN_UNROLL
-        for (int turn = 0; turn < Config::unroll; ++turn) {
-            shares[turn].load(parameters, parameters.first_slot() + turn * Config::block);
+        const auto place = parameters.locate(parameters.slot());
+        const Cut cut = cut_row(parameters, place, Pending::overread);
+        const bool has_packet = cut.packet < cut.body;
+        const bool has_edge = place.slot < cut.edges;
+        u8* const destination = parameters.destination();
+        wait_for_previous_launch();
+
+        Pending pending{};
+        if (Config::copies && has_packet) {
+            pending.load(parameters.source() + (place.source + cut.head + cut.packet));
         }
-        SPLITPLAN_UNROLL
-        for (const auto& share : shares) {
-            share.store(parameters);
+        const u8 edge_byte = has_edge ? parameters.byte_at(place.source + cut.edge_position(place.slot)) : 0;
+        if (has_packet) {
+            const u32 word = parameters.rows.word;
+            *reinterpret_cast<Words<4>*>(destination + (place.destination + cut.head + cut.packet)) =
+                Config::copies ? pending.packet().words : Words<4>{{word, word, word, word}};
         }
-        if (parameters.rows.row_slots.value < most_edge_bytes) {
-            SPLITPLAN_UNROLL
-            for (const auto& share : shares) {
-                share.move_other_edges(parameters);
-            }
+        if (has_edge) {
+            destination[place.destination + cut.edge_position(place.slot)] = edge_byte;
+        }
+
+        // A short row has more edge bytes than slots.
+        const Index step = parameters.rows.row_slots.value;
+        SPLITPLAN_UNROLL_BY(1)
+        for (Index edge = place.slot + step; edge < cut.edges; edge += step) {
+            const Index position = cut.edge_position(edge);
+            destination[place.destination + position] = parameters.byte_at(place.source + position);
         }
     }
-
-    /// Less than a packet at each end of a row, and what a load may read past its packet.
-    static constexpr u32 most_edge_bytes = 2 * (sizeof(Words<4>) - 1) + PendingPacket<u8, false>::overread;
 };
 
 } // namespace splitplan::kernels

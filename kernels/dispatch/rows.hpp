@@ -19,7 +19,7 @@ struct RowsOf {
     Pitches source;
     Pitches destination;
     Index width; ///< In bytes.
-    Index slots; ///< Of all rows. A slot is one byte or one packet of a row.
+    Index slots; ///< Of all rows. A slot is a work item's place in a row: one byte or one packet.
     Divisor<Index> row_slots;
     Divisor<Index> slice_rows;
     u32 line_bytes; ///< A row's packets are counted from the multiple of this at or before its start.
@@ -50,10 +50,9 @@ struct MoveParameters {
         return Config::copies ? source()[offset] : static_cast<u8>(rows.word);
     }
 
-    /// The thread's other slots follow a block apart.
-    [[nodiscard]] SPLITPLAN_FN Index first_slot() const {
+    [[nodiscard]] SPLITPLAN_FN Index slot() const {
         const Index group = static_cast<Index>(items.x.first_group) + block_index().x;
-        return group * (Config::block * Config::unroll) + thread_index().x;
+        return group * Config::block + thread_index().x;
     }
 
     [[nodiscard]] SPLITPLAN_FN Place locate(Index slot) const {

@@ -47,6 +47,8 @@ SPLITPLAN_FN u32 load_word(const void* address) {
     return word;
 }
 
+SPLITPLAN_FN void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
+
 SPLITPLAN_FN u64 load_relaxed(const u64* address) {
     u64 value;
     asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(address) : "memory");

@@ -85,7 +85,6 @@ TEST_CASE("saved plans: a launch past a limit is refused with that limit") {
     CHECK_REFUSED(edited(sum, "/launches/0/shared_bytes", 1 << 20), "allows 65536");
     CHECK_REFUSED(edited(sum, "/launches/0/block", Json::array({1})), "launches[0].block");
     CHECK_REFUSED(edited(copy, "/schedule/block_size", 2048), "limit of 1 to 1024");
-    CHECK_REFUSED(edited(copy, "/schedule/unroll", 0), "unroll 0");
     CHECK_REFUSED(edited(copy, "/schedule/mode", "fused"), "schedule: mode 'fused'");
     CHECK_REFUSED(edited(R"({"op": "fill", "bytes": "4Gi"})", "/schedule/index_bits", 32), "index_bits 32");
 }

@@ -118,25 +118,22 @@ void TransferFormat::infer(std::span<const ArrayType> inputs, Json& json) {
 void TransferFormat::describe(const transfer::Problem& problem, const Plan& plan, Json& json) {
     const ByteMove move = byte_move_of(problem);
     Json strips = Json::array();
-    for (const transfer::Strip& strip : strips_of(move, std::get<transfer::Schedule>(plan.schedule))) {
+    for (const transfer::Strip& strip : strips_of(move, std::get<transfer::Schedule>(plan.schedule).mode)) {
         strips.push_back({{"region", strip.region.name(1)},
                           {"begin", strip.begin},
                           {"width", strip.width},
-                          {"item_bytes", strip.by_packet ? transfer::packet_bytes * strip.unroll : 1}});
+                          {"item_bytes", strip.by_packet ? transfer::packet_bytes : 1}});
     }
     json.emplace("layout", Json{{"region", move.sizes}, {"strips", std::move(strips)}});
 }
 
 Json TransferFormat::write_schedule(const transfer::Schedule& schedule) {
-    return {{"mode", name_of(schedule.mode)},
-            {"block_size", schedule.block_size},
-            {"unroll", schedule.unroll},
-            {"index_bits", schedule.index_bits}};
+    return {{"mode", name_of(schedule.mode)}, {"block_size", schedule.block_size}, {"index_bits", schedule.index_bits}};
 }
 
 transfer::Schedule TransferFormat::read_schedule(const Fields& fields) {
     return {fields.need("mode", &Fields::choice<transfer::Mode>), fields.need("block_size", &Fields::size),
-            fields.need("unroll", &Fields::size), fields.need("index_bits", &Fields::size)};
+            fields.need("index_bits", &Fields::size)};
 }
 
 } // namespace splitplan

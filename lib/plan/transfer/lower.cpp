@@ -2,6 +2,8 @@
 #include "splitplan/plan/dispatch/builder.hpp"
 #include "splitplan/plan/transfer/strips.hpp"
 
+#include <bit>
+
 namespace splitplan::transfer {
 
 namespace {
@@ -18,13 +20,17 @@ void check_schedule(const Problem& problem, const Constraints& constraints, cons
         refuse("schedule: block_size {} is not the problem's, or not within the limit of 1 to {} on {}; plan again",
                block_size, device.max_block_size, device.name);
     }
-    if (const u64 most = moves_packets(schedule.mode) ? max_unroll : 1;
-        schedule.unroll == 0 || schedule.unroll > most) {
-        refuse("schedule: unroll {} is not within 1 to {}; plan again", schedule.unroll, most);
-    }
     if (schedule.index_bits != 64 && schedule.index_bits != least_index_bits(problem)) {
         refuse("schedule: index_bits {} does not suit these buffers; plan again", schedule.index_bits);
     }
+}
+
+/// The slots whose rows' ends are prefetched together: few enough that the ends are still cached when they are
+/// written. A copy reads all the time anyway, and gains nothing from a long window.
+u64 prefetch_window(const Strip& strip, const ByteMove& move) {
+    constexpr u64 most_rows = u64{1} << 15;
+    const u64 most_slots = u64{1} << (move.value ? 21 : 17);
+    return std::min(std::bit_floor(saturating_multiply(strip.row_slots, most_rows)), most_slots);
 }
 
 Kernel kernel_of(const Strip& strip, const ByteMove& move, const Schedule& schedule) {
@@ -35,7 +41,9 @@ Kernel kernel_of(const Strip& strip, const ByteMove& move, const Schedule& sched
     kernel.define_flag("copies", !move.value);
     kernel.define("rank", move.rank());
     kernel.define("block", schedule.block_size);
-    kernel.define("unroll", strip.unroll);
+    if (strip.by_packet && move.rank() > 1) {
+        kernel.define("window", prefetch_window(strip, move));
+    }
     return kernel;
 }
 
@@ -67,14 +75,17 @@ Lowered lower(const Problem& problem, const Constraints& constraints, const Devi
     dispatch::Builder builder(device, schedule.mode == Mode::fused ? dispatch::Mode::none
                                                                    : static_cast<dispatch::Mode>(schedule.mode));
     u64 work_items = 0;
-    for (const Strip& strip : strips_of(move, schedule)) {
-        builder.set_range(strip.region, {{strip.work_items}, {schedule.block_size}, {work_items}});
+    for (const Strip& strip : strips_of(move, schedule.mode)) {
+        builder.set_range(strip.region, {{strip.slots}, {schedule.block_size}, {work_items}});
         builder.set_kernel(strip.region, kernel_of(strip, move, schedule));
         builder.bind(strip.region, 0, rows(strip, move));
-        work_items += strip.work_items;
+        work_items += strip.slots;
     }
     builder.build();
     Lowered lowered{.launches = builder.launches()};
+    for (Launch& launch : lowered.launches) {
+        launch.early = device.early_launch; // Each kernel waits for the launch before it, ahead of its first access.
+    }
     require_exact_cover(Box::interval(0, work_items), lowered.launches);
     return lowered;
 }

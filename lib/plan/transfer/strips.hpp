@@ -8,7 +8,6 @@
 namespace splitplan::transfer {
 
 inline constexpr u64 packet_bytes = 16;
-inline constexpr u64 max_unroll = 4;
 
 struct Strip {
     dispatch::Region region;
@@ -17,15 +16,11 @@ struct Strip {
     bool by_packet = false;
     u64 line_bytes = 1; ///< As `kernels::RowsOf` has it.
     u64 row_slots = 0;  ///< Enough for a row at any address.
-    u64 slots = 0;
-    u64 unroll = 1;
-    u64 work_items = 0;
+    u64 slots = 0;      ///< Of all rows: its work items.
 };
 
 /// The strips that are not empty, from left to right.
-std::vector<Strip> strips_of(const ByteMove& move, const Schedule& schedule);
-
-inline bool moves_packets(Mode mode) { return mode == Mode::kernel || mode == Mode::fused; }
+std::vector<Strip> strips_of(const ByteMove& move, Mode mode);
 
 /// 32 where that holds every offset and slot, else 64.
 u64 least_index_bits(const Problem& problem);

@@ -23,7 +23,6 @@ Names names_of(Mode);
 struct Schedule {
     Mode mode = Mode::fused;
     u64 block_size = 0;
-    u64 unroll = 0; ///< Packets a work item.
     u64 index_bits = 0;
 
     bool operator==(const Schedule&) const = default;

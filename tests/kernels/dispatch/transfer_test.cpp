@@ -45,13 +45,13 @@ private:
     u64 widest_;
 };
 
-/// Few enough to compile quickly, with each mode, unroll and index among them.
+/// Few enough to compile quickly, with each mode and index among them.
 constexpr auto schedules = std::to_array<transfer::Schedule>({
-    {Mode::walker, 64, 1, 64},
-    {Mode::none, 64, 1, 64},
-    {Mode::kernel, 64, 2, 32},
-    {Mode::fused, 64, 1, 32},
-    {Mode::fused, 128, 4, 64},
+    {Mode::walker, 64, 64},
+    {Mode::none, 64, 64},
+    {Mode::kernel, 64, 32},
+    {Mode::fused, 64, 32},
+    {Mode::fused, 128, 64},
 });
 
 /// A buffer of noise at a chosen alignment, between margins that nothing may write.
@@ -110,11 +110,32 @@ TEST_CASE("copy and fill: random regions, pitches and offsets are right in each 
 
 TEST_CASE("copy: one plan serves every alignment of both pointers") {
     for (const u64 bytes : {1U, 15U, 16U, 19U, 20U, 34U, 35U, 50U, 529U, 4500U}) {
-        const Plan plan = plan_with({.region = {bytes, 1, 1}}, {Mode::fused, 64, 1, 32});
+        const Plan plan = plan_with({.region = {bytes, 1, 1}}, {Mode::fused, 64, 32});
         const Program program(target().session, plan);
         for (u64 shifts = 0; shifts < 256; ++shifts) {
             check_against_runtime(plan, program, shifts % 16, shifts / 16 + 16 * (shifts % 7));
         }
+    }
+}
+
+TEST_CASE("copy: each call sees what the one before it wrote, though it may start early") {
+    const u64 bytes = target().session.emulated() ? 3'000 : 3'000'000;
+    constexpr u64 calls = 20;
+    Gpu& gpu = target().session.gpu();
+    for (const Mode mode : {Mode::fused, Mode::kernel}) {
+        const Program shift(target().session, plan_with({.region = {bytes, 1, 1}, .source = {1}}, {mode, 64, 32}));
+        std::array ours{Guarded(bytes + 1, 0, 1), Guarded(bytes + 1, 0, 2)};
+        std::array theirs{Guarded(bytes + 1, 0, 1), Guarded(bytes + 1, 0, 2)};
+        const Gpu::Work graph = gpu.capture([&] {
+            for (u64 call = 0; call < calls; ++call) {
+                shift.enqueue(std::array<void*, 2>{ours[call % 2].data(), ours[1 - call % 2].data()}, gpu.stream());
+            }
+            for (u64 call = 0; call < calls; ++call) {
+                gpu.enqueue({{bytes, 1, 1}, {1}}, theirs[call % 2].data(), theirs[1 - call % 2].data());
+            }
+        });
+        graph();
+        CHECK(ours[0].read() == theirs[0].read());
     }
 }
 
@@ -132,6 +153,7 @@ TEST_CASE("copy and fill: a grid past the device's limits becomes several launch
 TEST_CASE("copy and fill: the planner's own choices run, and no bytes need no launch") {
     for (const char* const problem : {R"({"op": "copy", "bytes": 100003, "src_offset": 1})",
                                       R"({"op": "fill", "region": "301x40", "dst_pitch": 333, "value": 255})",
+                                      R"({"op": "fill", "region": "5x70000", "dst_pitch": 7, "mode": "fused"})",
                                       R"({"op": "copy", "region": "5x0", "dst_offset": 9})"}) {
         check_plan(plan_on_target(problem));
     }
@@ -140,19 +162,18 @@ TEST_CASE("copy and fill: the planner's own choices run, and no bytes need no la
 TEST_CASE("copy and fill: the check finds a byte that is missed, and one written between rows") {
     const Session& session = target().session;
     const transfer::Problem problem{.op = Op::fill, .region = {100, 2, 1}, .destination = {60, 110}, .value = 1};
-    const Plan sound = plan_with(problem, {Mode::kernel, 64, 2, 32});
+    const Plan sound = plan_with(problem, {Mode::kernel, 64, 32});
     const auto error_of = [&](const Plan& plan) {
         return Trial(session, sound.problem).find_error(sound, Program(session, plan)).value_or("");
     };
     Plan plan = sound;
     plan.launches.pop_back();
     CHECK(error_of(plan) == "byte 128 of the destination is 254, not 1");
-    plan =
-        plan_with({.op = Op::fill, .region = {210, 1, 1}, .destination = {60}, .value = 1}, {Mode::fused, 64, 1, 32});
+    plan = plan_with({.op = Op::fill, .region = {210, 1, 1}, .destination = {60}, .value = 1}, {Mode::fused, 64, 32});
     CHECK(error_of(plan) == "byte 160 of the destination is 1, not 254");
 
-    const Plan copy = plan_with({.region = {100, 1, 1}, .source = {1}}, {Mode::fused, 64, 1, 32});
-    const Program shifted(session, plan_with({.region = {100, 1, 1}}, {Mode::fused, 64, 1, 32}));
+    const Plan copy = plan_with({.region = {100, 1, 1}, .source = {1}}, {Mode::fused, 64, 32});
+    const Program shifted(session, plan_with({.region = {100, 1, 1}}, {Mode::fused, 64, 32}));
     CHECK(contains(Trial(session, copy.problem).find_error(copy, shifted).value_or(""), "byte 0 of the destination"));
 }
 

@@ -14,7 +14,7 @@ const transfer::Schedule& schedule_of(const Plan& plan) { return std::get<transf
 std::string cuts_of(std::string_view keys) {
     const std::string json = fmt::format(R"({{"op": "copy", "mode": "kernel", {}}})", keys);
     const Plan plan = plan_from(json);
-    const std::vector<transfer::Strip> strips = strips_of(move_of(json), schedule_of(plan));
+    const std::vector<transfer::Strip> strips = strips_of(move_of(json), transfer::Mode::kernel);
     REQUIRE(strips.size() == plan.launches.size());
     std::string text;
     for (std::size_t at = 0; at < strips.size(); ++at) {
