@@ -27,6 +27,18 @@ Dim3 read_region(const Fields& fields) {
     return region.value_or(Dim3{bytes.value_or(0), 1, 1});
 }
 
+/// Bytes are often written in hexadecimal.
+std::uint8_t read_value(const Fields& fields) {
+    const std::string text = canonical_name(fields.text("value").value_or("0"));
+    const bool is_hex = text.starts_with("0x") && text.size() > 2 && text.size() <= 4 &&
+                        text.find_first_not_of("0123456789abcdef", 2) == std::string::npos;
+    const u64 value = is_hex ? std::stoul(text, nullptr, 16) : fields.size("value").value_or(0);
+    if (value > max_value) {
+        refuse("value: {} is not a byte; give 0 to {}", value, max_value);
+    }
+    return static_cast<std::uint8_t>(value);
+}
+
 Layout read_layout(const Fields& fields, std::string_view offset_key, std::string_view pitch_key) {
     Layout layout{fields.size(offset_key).value_or(0)};
     if (const auto pitches = fields.sizes(pitch_key)) {
@@ -69,7 +81,7 @@ std::span<const Field> TransferFormat::fields() {
         {"src_pitch", "SIZES", "copy: the source's bytes from row to row, and from slice to slice (default: no gaps)"},
         {"dst_offset", "BYTES", "copy, fill: where the region starts in the destination"},
         {"dst_pitch", "SIZES", "copy, fill: the destination's pitches"},
-        {"value", "N", "fill: the byte, 0 to 255 (default: 0)"},
+        {"value", "N", "fill: the byte, such as 255 or 0xff (default: 0)"},
         mode_field,
     });
     return fields;
@@ -86,11 +98,7 @@ transfer::Problem TransferFormat::read(std::string_view op, const Fields& fields
     problem.region = read_region(fields);
     problem.source = read_layout(fields, "src_offset", "src_pitch");
     problem.destination = read_layout(fields, "dst_offset", "dst_pitch");
-    const u64 value = fields.size("value").value_or(0);
-    if (value > max_value) {
-        refuse("value: {} is not a byte; give 0 to {}", value, max_value);
-    }
-    problem.value = static_cast<std::uint8_t>(value);
+    problem.value = read_value(fields);
     problem.mode = fields.choice<transfer::Mode>("mode").value_or(problem.mode);
     return problem;
 }

@@ -75,6 +75,11 @@ TEST_CASE("copy and fill: large buffers take 64-bit indices, and block_size is k
     }
 }
 
+TEST_CASE("fill: the value may be hexadecimal") {
+    CHECK(move_of(R"({"op": "fill", "bytes": 1, "value": "0xAb"})").value == std::byte{171});
+    CHECK(move_of(R"({"op": "fill", "bytes": 1, "value": 171})").value == std::byte{171});
+}
+
 TEST_CASE("copy and fill: bad input is refused") {
     const auto cases = std::to_array<std::pair<std::string_view, std::string_view>>({
         {R"({"op": "copy"})", "bytes: missing"},
