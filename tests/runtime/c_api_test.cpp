@@ -37,6 +37,21 @@ TEST_CASE("an op runs again and again, and its plan makes another") {
     }
 }
 
+TEST_CASE("a copy takes any pointers, and an edited plan makes no op") {
+    const Op op = create(R"({"op": "copy", "region": "2x2", "dst_pitch": 3})");
+    std::string source = "?abcd";
+    std::string destination = "........";
+    CHECK(run(op, {&source[1], &destination[2]}) == 0);
+    CHECK(destination == "..ab.cd.");
+
+    std::string plan = splitplan_plan_json(op.get());
+    const std::string_view start = R"("first_group":[0)";
+    plan.replace(plan.find(start), start.size(), R"("first_group":[1)");
+    splitplan_op* edited = nullptr;
+    CHECK(splitplan_create(plan.c_str(), &edited) == 2);
+    CHECK(contains(splitplan_last_error(), "launches: gap:"));
+}
+
 TEST_CASE("run refuses buffers that the kernel could not use") {
     const Op op = create(R"({"op": "sum", "dim": 8})");
     std::array<float, 10> memory{};

@@ -94,11 +94,12 @@ void check_against_runtime(const Plan& plan, const Program& program, u64 source_
 
 } // namespace
 
-TEST_CASE("copy and fill: random regions, pitches and offsets are right in each mode") {
+TEST_CASE("random shapes, pitches and offsets of copy and fill are right in each mode") {
     const bool emulated = target().session.emulated();
     RandomTransfers random(target().profile.device.wave_size, emulated ? 5'000 : 100'000);
     std::vector<Plan> plans;
-    while (plans.size() < (emulated ? 300U : 1000U)) {
+    const u64 count = std::stoull(setting("SPLITPLAN_TEST_CASES", emulated ? "300" : "1000"));
+    while (plans.size() < count) {
         plans.push_back(plan_with(random.next(), schedules.at(plans.size() % schedules.size())));
     }
     precompile(plans);
