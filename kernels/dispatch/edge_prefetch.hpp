@@ -15,7 +15,7 @@ SPLITPLAN_FN void prefetch_edges(const MoveParameters<Config>& parameters) {
     using Index = typename Config::Index;
     if constexpr (Config::rank > 1) {
         constexpr Index window = Config::window;
-        const RowsOf<Index>& rows = parameters.rows;
+        const RowsOf<Index> rows = parameters.rows();
         const Index slot = parameters.slot();
         const Index row = slot % window / 2;
         const Index in_row = slot / window * window + row * rows.row_slots.value;

@@ -12,7 +12,7 @@ struct MoveBytes {
     static SPLITPLAN_FN void run(const Parameters& parameters) {
         wait_for_previous_launch();
         const auto slot = parameters.slot();
-        if (slot >= parameters.rows.slots) {
+        if (slot >= parameters.rows().slots) {
             return;
         }
         const auto place = parameters.locate(slot);

@@ -53,8 +53,8 @@ private:
 
     /// Whether an aligned packet of the destination comes from an aligned packet of the source, in every row.
     static SPLITPLAN_FN bool is_in_step(const Parameters& parameters) {
-        const Pitches& from = parameters.rows.source;
-        const Pitches& to = parameters.rows.destination;
+        const Pitches from = parameters.rows().source;
+        const Pitches to = parameters.rows().destination;
         const u64 starts = (reinterpret_cast<u64>(parameters.source()) + from.offset) ^
                            (reinterpret_cast<u64>(parameters.destination()) + to.offset);
         return (starts | (from.row ^ to.row) | (from.slice ^ to.slice)) % packet_bytes == 0;
@@ -63,7 +63,7 @@ private:
     /// The body ends early enough that a load which reads `overread` bytes past its packet stays within the row.
     static SPLITPLAN_FN Cut cut_row(const Parameters& parameters, const typename Parameters::Place& place,
                                     Index overread) {
-        const RowsOf<Index>& rows = parameters.rows;
+        const RowsOf<Index> rows = parameters.rows();
         const auto start = static_cast<Index>(reinterpret_cast<u64>(parameters.destination()) + place.destination);
         const Index width = parameters.slot() < rows.slots ? rows.width : 0;
         const Index head = (0 - start) % packet_bytes;
@@ -86,7 +86,7 @@ private:
         }
         const u8 edge_byte = has_edge ? parameters.byte_at(place.source + cut.edge_position(place.slot)) : 0;
         if (has_packet) {
-            const u32 word = parameters.rows.word;
+            const u32 word = parameters.rows().word;
             *reinterpret_cast<Words<4>*>(destination + (place.destination + cut.head + cut.packet)) =
                 Config::copies ? pending.packet().words : Words<4>{{word, word, word, word}};
         }
@@ -95,7 +95,7 @@ private:
         }
 
         // A short row has more edge bytes than slots.
-        const Index step = parameters.rows.row_slots.value;
+        const Index step = parameters.rows().row_slots.value;
         SPLITPLAN_UNROLL_BY(1)
         for (Index edge = place.slot + step; edge < cut.edges; edge += step) {
             const Index position = cut.edge_position(edge);

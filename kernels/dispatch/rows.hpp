@@ -33,7 +33,12 @@ struct MoveParameters {
     u8* buffers[Config::copies ? 2 : 1];
     void* workspace;
     WorkItems items;
-    RowsOf<Index> rows;
+
+    /// Constants, since reading them as parameters would add a tenth to the time of a small copy.
+    static SPLITPLAN_FN RowsOf<Index> rows() {
+        constexpr RowsOf<Index> copy = Config::rows;
+        return copy;
+    }
 
     /// Where a slot's row starts in each buffer, and which slot of that row it is.
     struct Place {
@@ -47,7 +52,7 @@ struct MoveParameters {
 
     /// The source's byte, or the one to fill with.
     [[nodiscard]] SPLITPLAN_FN u8 byte_at(Index offset) const {
-        return Config::copies ? source()[offset] : static_cast<u8>(rows.word);
+        return Config::copies ? source()[offset] : static_cast<u8>(rows().word);
     }
 
     [[nodiscard]] SPLITPLAN_FN Index slot() const {
@@ -59,16 +64,16 @@ struct MoveParameters {
         Index row = 0;
         Index slice = 0;
         if constexpr (Config::rank > 1) {
-            const auto in_rows = rows.row_slots.divide(slot);
+            const auto in_rows = rows().row_slots.divide(slot);
             row = in_rows.quotient;
             slot = in_rows.remainder;
         }
         if constexpr (Config::rank > 2) {
-            const auto in_slices = rows.slice_rows.divide(row);
+            const auto in_slices = rows().slice_rows.divide(row);
             slice = in_slices.quotient;
             row = in_slices.remainder;
         }
-        return {start_of(rows.source, row, slice), start_of(rows.destination, row, slice), slot};
+        return {start_of(rows().source, row, slice), start_of(rows().destination, row, slice), slot};
     }
 
 private:

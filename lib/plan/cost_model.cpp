@@ -11,21 +11,21 @@ namespace {
 // The shape of the model, the same for every device; fitted together with the h100 profile.
 
 /// The time of one instruction in a wave that has the unit to itself, in `step_us`.
-constexpr double lone_instruction_steps = 0.12;
+constexpr double lone_instruction_steps = 0.1;
 /// A block keeps its place until its slowest wave has ended: `latency_us` for each thousand threads.
-constexpr double drain_latencies = 0.51;
+constexpr double drain_latencies = 0.39;
 /// The share of the last instructions that no load is left to hide: for a crowded unit, and more for a lone block.
-constexpr double exposed_share = 0.1;
-constexpr double lone_exposed_share = 0.39;
+constexpr double exposed_share = 0.15;
+constexpr double lone_exposed_share = 0.45;
 /// Between one block and the next a unit idles, unless others are resident.
-constexpr double handover_share = 0.48;
+constexpr double handover_share = 0.37;
 /// With all blocks resident at once, the slowest one sets the time.
-constexpr double straggler_share = 0.0077;
+constexpr double straggler_share = 0.0087;
 /// Partials are small scattered words, which move this much slower than a stream does.
-constexpr double gather_slowdown = 6.4;
-constexpr double scatter_slowdown = 2.1;
+constexpr double gather_slowdown = 5.9;
+constexpr double scatter_slowdown = 2.9;
 /// A step of the merge has no other wave to overlap with.
-constexpr double merge_step_slowdown = 4.7;
+constexpr double merge_step_slowdown = 5.6;
 
 double real(u64 value) { return static_cast<double>(value); }
 

@@ -12,32 +12,32 @@ namespace {
 
 // What the kernels spend, in instructions a thread unless named otherwise. The figures started from the compiled code
 // and were fitted to timings together with the h100 profile, so each also stands for the stalls that go with it.
-constexpr double setup = 14;
-constexpr double per_load = 3;
+constexpr double setup = 11;
+constexpr double per_load = 2.5;
 constexpr double per_shifted_load = 26;
-constexpr double per_row_element = 1;
+constexpr double per_row_element = 1.1;
 constexpr double per_column_element = 1.4;
-constexpr double per_paired_element = 0.8;
-constexpr double per_tracked_position = 3.2;
-constexpr double per_ranked_slot = 7.5;
-constexpr double per_result = 3.1;
-constexpr double per_gathered_slot = 4.1;
-constexpr double per_skewed_slot = 2.7;
-constexpr double per_staged_read = 3.7;
-constexpr double per_edge_turn = 7.3;
-constexpr double per_run_edge_round = 160;
-constexpr double last_batch_share = 0.8;
-constexpr double column_barrier_steps = 7.1;
-constexpr double staging_steps = 23;
+constexpr double per_paired_element = 0.91;
+constexpr double per_tracked_position = 3.7;
+constexpr double per_ranked_slot = 8.2;
+constexpr double per_result = 2.4;
+constexpr double per_gathered_slot = 6.1;
+constexpr double per_skewed_slot = 2.9;
+constexpr double per_staged_read = 3.4;
+constexpr double per_edge_turn = 6.1;
+constexpr double per_run_edge_round = 190;
+constexpr double last_batch_share = 0.54;
+constexpr double column_barrier_steps = 7.6;
+constexpr double staging_steps = 19;
 
 // Bytes that a contiguous piece of a row costs beyond its own: in device memory, and in the compute unit.
-constexpr double column_piece_overhead = 4.2;
-constexpr double unaligned_piece_overhead = 7.4;
-constexpr double row_piece_overhead = 1.4;
-constexpr double revisited_piece_overhead = 52;
-constexpr double unit_piece_overhead = 11;
-constexpr double edge_overhead = 3.6;
-constexpr double shifted_load_slowdown = 1.5;
+constexpr double column_piece_overhead = 3.9;
+constexpr double unaligned_piece_overhead = 4.1;
+constexpr double row_piece_overhead = 1.3;
+constexpr double revisited_piece_overhead = 55;
+constexpr double unit_piece_overhead = 29;
+constexpr double edge_overhead = 4;
+constexpr double shifted_load_slowdown = 2.6;
 
 constexpr u64 base_registers = 16;
 constexpr u64 reserved_shared_bytes = 1024;

@@ -33,35 +33,36 @@ u64 prefetch_window(const Strip& strip, const ByteMove& move) {
     return std::min(std::bit_floor(saturating_multiply(strip.row_slots, most_rows)), most_slots);
 }
 
+template <class Index>
+std::string divisor_of(u64 value) {
+    const auto divisor = kernels::Divisor<Index>::of(value);
+    return fmt::format("{{{}U, {}U, {}U}}", divisor.value, divisor.multiplier, divisor.shift);
+}
+
+/// An initialiser of `kernels::RowsOf`.
+std::string rows_of(const Strip& strip, const ByteMove& move, const Schedule& schedule) {
+    const auto shifted = [&](const Pitches& pitches) {
+        return fmt::format("{{{}U, {}U, {}U}}", pitches.offset + strip.begin, pitches.row, pitches.slice);
+    };
+    const auto divisor = schedule.index_bits == 32 ? divisor_of<kernels::u32> : divisor_of<kernels::u64>;
+    return fmt::format("{{{}, {}, {}U, {}U, {}, {}, {}U, {}U}}", shifted(move.source), shifted(move.destination),
+                       strip.width, strip.slots, divisor(strip.row_slots), divisor(move.sizes[1]), strip.line_bytes,
+                       0x01010101U * std::to_integer<kernels::u32>(move.value.value_or(std::byte{0})));
+}
+
 Kernel kernel_of(const Strip& strip, const ByteMove& move, const Schedule& schedule) {
     Kernel kernel{.header = strip.by_packet ? "dispatch/move_packets.hpp" : "dispatch/move_bytes.hpp",
                   .name = strip.by_packet ? "MovePackets" : "MoveBytes",
                   .max_threads = schedule.block_size};
     kernel.define_type("Index", schedule.index_bits == 32 ? "u32" : "u64");
     kernel.define_flag("copies", !move.value);
+    kernel.define("rows", "RowsOf<Index>", rows_of(strip, move, schedule));
     kernel.define("rank", move.rank());
     kernel.define("block", schedule.block_size);
     if (strip.by_packet && move.rank() > 1) {
         kernel.define("window", prefetch_window(strip, move));
     }
     return kernel;
-}
-
-template <class Index>
-dispatch::Argument rows_of(const Strip& strip, const ByteMove& move) {
-    const auto shifted = [&](const Pitches& pitches) {
-        return kernels::Pitches{pitches.offset + strip.begin, pitches.row, pitches.slice};
-    };
-    return dispatch::Argument::value(kernels::RowsOf<Index>{
-        .source = shifted(move.source),
-        .destination = shifted(move.destination),
-        .width = static_cast<Index>(strip.width),
-        .slots = static_cast<Index>(strip.slots),
-        .row_slots = kernels::Divisor<Index>::of(strip.row_slots),
-        .slice_rows = kernels::Divisor<Index>::of(move.sizes[1]),
-        .line_bytes = static_cast<kernels::u32>(strip.line_bytes),
-        .word = 0x01010101U * std::to_integer<kernels::u32>(move.value.value_or(std::byte{0})),
-    });
 }
 
 } // namespace
@@ -71,20 +72,21 @@ Lowered lower(const Problem& problem, const Constraints& constraints, const Devi
               const Schedule& schedule) {
     check_schedule(problem, constraints, device, schedule);
     const ByteMove move = byte_move_of(problem);
-    const auto rows = schedule.index_bits == 32 ? rows_of<kernels::u32> : rows_of<kernels::u64>;
+
     dispatch::Builder builder(device, schedule.mode == Mode::fused ? dispatch::Mode::none
                                                                    : static_cast<dispatch::Mode>(schedule.mode));
     u64 work_items = 0;
     for (const Strip& strip : strips_of(move, schedule.mode)) {
         builder.set_range(strip.region, {{strip.slots}, {schedule.block_size}, {work_items}});
         builder.set_kernel(strip.region, kernel_of(strip, move, schedule));
-        builder.bind(strip.region, 0, rows(strip, move));
+
         work_items += strip.slots;
     }
     builder.build();
     Lowered lowered{.launches = builder.launches()};
-    for (Launch& launch : lowered.launches) {
-        launch.early = device.early_launch; // Each kernel waits for the launch before it, ahead of its first access.
+    // The first launch keeps the stream's order, since the caller's kernel before it may still be writing the source.
+    for (std::size_t later = 1; later < lowered.launches.size(); ++later) {
+        lowered.launches[later].early = device.early_launch;
     }
     require_exact_cover(Box::interval(0, work_items), lowered.launches);
     return lowered;
