@@ -88,6 +88,10 @@ SPLITPLAN_FN u32 max_of_halves(u32 a, u32 b) {
                               __builtin_elementwise_max(__builtin_bit_cast(Halves, a), __builtin_bit_cast(Halves, b)));
 }
 
+SPLITPLAN_FN u32 pair_halves(u32 first, u32 second, bool high) {
+    return __builtin_amdgcn_perm(second, first, high ? 0x07060302U : 0x05040100U);
+}
+
 SPLITPLAN_FN u32 multiply_high(u32 a, u32 b) { return static_cast<u32>(u64{a} * b >> 32); }
 SPLITPLAN_FN u64 multiply_high(u64 a, u64 b) { return static_cast<u64>(u128{a} * b >> 64); }
 
@@ -96,6 +100,10 @@ SPLITPLAN_FN f64 multiply_add(f64 a, f64 b, f64 c) { return __builtin_fma(a, b, 
 
 SPLITPLAN_FN f32 max_or_nan(f32 a, f32 b) { return __builtin_isunordered(a, b) ? a + b : __builtin_fmaxf(a, b); }
 SPLITPLAN_FN f32 min_or_nan(f32 a, f32 b) { return __builtin_isunordered(a, b) ? a + b : __builtin_fminf(a, b); }
+
+SPLITPLAN_FN f32 fast_exp2(f32 value) { return __builtin_exp2f(value); }
+SPLITPLAN_FN f32 fast_log2(f32 value) { return __builtin_log2f(value); }
+SPLITPLAN_FN f32 fast_reciprocal(f32 value) { return __builtin_amdgcn_rcpf(value); }
 
 SPLITPLAN_FN f32 half_to_float(u16 bits) { return static_cast<f32>(__builtin_bit_cast(_Float16, bits)); }
 SPLITPLAN_FN u16 float_to_half(f32 value) { return __builtin_bit_cast(u16, static_cast<_Float16>(value)); }

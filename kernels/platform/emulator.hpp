@@ -104,6 +104,11 @@ inline u32 max_of_halves(u32 a, u32 b) {
     return larger(0xffff0000U) | larger(0x0000ffffU);
 }
 
+/// The low halves of two words, or their high halves, as one word.
+inline u32 pair_halves(u32 first, u32 second, bool high) {
+    return high ? first >> 16 | (second & 0xffff0000U) : (first & 0xffffU) | second << 16;
+}
+
 inline u32 multiply_high(u32 a, u32 b) { return static_cast<u32>(u64{a} * b >> 32); }
 inline u64 multiply_high(u64 a, u64 b) { return static_cast<u64>(u128{a} * b >> 64); }
 
@@ -113,6 +118,11 @@ inline f64 multiply_add(f64 a, f64 b, f64 c) { return __builtin_fma(a, b, c); }
 /// NaN if either operand is.
 inline f32 max_or_nan(f32 a, f32 b) { return a > b || __builtin_isnan(a) ? a : b; }
 inline f32 min_or_nan(f32 a, f32 b) { return a < b || __builtin_isnan(a) ? a : b; }
+
+/// Good to about two units in the last place. Results and arguments below 2^-126 may count as zero.
+inline f32 fast_exp2(f32 value) { return __builtin_exp2f(value); }
+inline f32 fast_log2(f32 value) { return __builtin_log2f(value); }
+inline f32 fast_reciprocal(f32 value) { return 1 / value; }
 
 inline f32 half_to_float(u16 bits) { return static_cast<f32>(__builtin_bit_cast(_Float16, bits)); }
 inline u16 float_to_half(f32 value) { return __builtin_bit_cast(u16, static_cast<_Float16>(value)); }

@@ -79,6 +79,10 @@ SPLITPLAN_FN u32 funnel_shift_right(u32 low, u32 high, u32 bits) { return __funn
 
 SPLITPLAN_FN u32 max_of_halves(u32 a, u32 b) { return __vmaxu2(a, b); }
 
+SPLITPLAN_FN u32 pair_halves(u32 first, u32 second, bool high) {
+    return __byte_perm(first, second, high ? 0x7632U : 0x5410U);
+}
+
 SPLITPLAN_FN u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
 SPLITPLAN_FN u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 
@@ -96,6 +100,15 @@ SPLITPLAN_FN f32 min_or_nan(f32 a, f32 b) {
     asm("min.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
     return result;
 }
+
+SPLITPLAN_FN f32 fast_exp2(f32 value) {
+    f32 result;
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
+    return result;
+}
+
+SPLITPLAN_FN f32 fast_log2(f32 value) { return __log2f(value); }
+SPLITPLAN_FN f32 fast_reciprocal(f32 value) { return __fdividef(1, value); }
 
 SPLITPLAN_FN f32 half_to_float(u16 bits) {
     f32 value;
