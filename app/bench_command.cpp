@@ -34,6 +34,7 @@ constexpr auto columns = std::to_array<Column>({
     {"gbs", "/gbs"},
     {"none_us", "/policies/none/time_us"},
     {"factor_us", "/policies/factor/time_us"},
+    {"flash_attention_us", "/policies/flash-attention/time_us"},
     {"modes_us", "/modes"},
     {"runtime_us", "/runtime/time_us"},
     {"backend", "/machine/backend"},
@@ -123,7 +124,7 @@ Command bench_command() {
              {"cache", "STATE", "cold (default: evict it, and give each call its own inputs) or warm"},
              {"launch", "MODE", "graph (default: replay a captured graph) or stream (plain launches)"},
              {"samples", "N", "How many samples the median is taken over (default: 15)"},
-             {"plan_only", "", "Do not time the policies none and factor, or the other modes"},
+             {"plan_only", "", "Do not time the fixed policies, or the other modes"},
              {"format", "FORMAT", "json (default), table, csv or gbench (Google Benchmark's own JSON)"}},
             run};
 }

@@ -61,7 +61,7 @@ std::vector<Rival> rivals_of(const Plan& plan, const Profile& profile) {
         } catch (const Error&) { // NOLINT(bugprone-empty-catch)
         }
     };
-    for (const Policy policy : {Policy::none, Policy::factor}) {
+    for (const Policy policy : {Policy::none, Policy::factor, Policy::flash_attention}) {
         add("policies", name_of(policy), under_policy(plan.problem, policy));
     }
     for (const auto& [mode, problem] : in_each_mode(plan.problem)) {

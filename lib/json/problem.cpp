@@ -14,7 +14,7 @@ constexpr Field op_field{"op", "OP", "The operation. Without it: a sum under 'fa
 constexpr auto common_fields = std::to_array<Field>({
     {"name", "TEXT", "A label for the output"},
     {"device", "DEVICE", "A built-in profile, a profile's path or 'local'"},
-    {"policy", "POLICY", "auto (the cost model), factor (MIGraphX's rule), padded or none"},
+    {"policy", "POLICY", "auto (the cost model), factor (MIGraphX's rule), padded, none or flash-attention"},
     {"splits", "N", "Exactly this many splits"},
     {"chunk", "N", "Exactly this many elements a split"},
     {"min_size", "N", "The least chunk. Under 'factor' a stopping threshold, 128 by default"},

@@ -8,10 +8,11 @@
 
 namespace splitplan {
 
-enum class Policy : std::uint8_t { automatic, factor, padded, none };
+enum class Policy : std::uint8_t { automatic, factor, padded, none, flash_attention };
 
 inline Names names_of(Policy /*policy*/) {
-    static constexpr auto names = std::to_array<std::string_view>({"auto", "factor", "padded", "none"});
+    static constexpr auto names =
+        std::to_array<std::string_view>({"auto", "factor", "padded", "none", "flash-attention"});
     return names;
 }
 

@@ -58,8 +58,9 @@ std::string in_quotes(std::string_view text) {
 std::string suggest(std::string_view text, Names names) {
     const std::string typed = canonical_name(text.substr(0, longest_quotation));
     const auto distance = [&](std::string_view name) {
-const std::string choice = canonical_name(name);
-return typed.size() > 2 && choice.starts_with(typed) ? 0 : edit_distance(typed, choice); };
+        const std::string choice = canonical_name(name);
+        return typed.size() > 2 && choice.starts_with(typed) ? 0 : edit_distance(typed, choice);
+    };
     const auto nearest = std::ranges::min_element(names, {}, distance);
     if (nearest != names.end() && distance(*nearest) <= std::min<std::size_t>(3, (typed.size() + 1) / 2)) {
         return fmt::format("did you mean '{}'? Choices: {}", *nearest, join(names));
@@ -68,7 +69,7 @@ return typed.size() > 2 && choice.starts_with(typed) ? 0 : edit_distance(typed, 
 }
 
 std::size_t find_name(std::string_view field, std::string_view text, Names names) {
-    const auto found = std::ranges::find(names, canonical_name(text));
+    const auto found = std::ranges::find(names, canonical_name(text), canonical_name);
     if (found == names.end()) {
         refuse("{}: {} is unknown; {}", field, in_quotes(text), suggest(text, names));
     }

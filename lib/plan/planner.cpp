@@ -53,6 +53,9 @@ Problem complete(Problem problem) {
     if (!std::visit([]<class Op>(const Op&) { return SplitsAnAxis<Op>; }, problem.operation)) {
         refuse_split_constraints(problem.constraints);
     }
+    if (problem.constraints.policy == Policy::flash_attention) {
+        refuse("policy: 'flash-attention' is a rule for op 'attention' only; use auto, factor, padded or none");
+    }
     problem.constraints = complete(problem.constraints);
     std::visit([](auto& operation) { operation = complete(std::move(operation)); }, problem.operation);
     return problem;

@@ -86,6 +86,7 @@ std::optional<Split> SplitRule::dictated() const {
     case Policy::none:
         return with_chunk(std::max(constraints_.chunk.value_or(0), ceil_multiple(length_, align, "align")));
     case Policy::automatic:
+    case Policy::flash_attention: // It depends on the device, so attention's planner applies it.
         break;
     }
     return constraints_.chunk ? std::optional(with_chunk(*constraints_.chunk)) : std::nullopt;
