@@ -20,6 +20,9 @@ std::string refusal_of(const std::function<void()>& action);
 
 /// An environment variable, or `usual`.
 std::string setting(const char* variable, std::string_view usual);
+inline u64 number_setting(const char* variable, u64 usual) {
+    return std::stoull(setting(variable, std::to_string(usual)));
+}
 
 /// If `action` finds no backend, says so and ends the process with the status that CTest shows as skipped.
 void skip_without_backend(const std::function<void()>& action);

@@ -46,8 +46,6 @@ private:
     std::map<Kind, u64> seen_;
 };
 
-u64 number_setting(const char* variable, u64 usual) { return std::stoull(setting(variable, std::to_string(usual))); }
-
 } // namespace
 
 TEST_CASE("random shapes, strides, types, splits and alignments match the reference") {
