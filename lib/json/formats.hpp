@@ -2,6 +2,7 @@
 
 // One include for each entry of `Operations`.
 
+#include "splitplan/json/attention/format.hpp"
 #include "splitplan/json/dispatch/format.hpp"
 #include "splitplan/json/reduce/format.hpp"
 #include "splitplan/json/transfer/format.hpp"

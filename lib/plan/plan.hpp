@@ -2,6 +2,7 @@
 
 // Problems and plans, as plain values.
 
+#include "splitplan/plan/attention/attention.hpp"
 #include "splitplan/plan/dispatch/dispatch.hpp"
 #include "splitplan/plan/operation.hpp"
 #include "splitplan/plan/reduce/reduce.hpp"
@@ -20,7 +21,7 @@ struct OperationList {
     using Operation = std::variant<Problems...>;
     using Schedule = std::variant<typename Problems::Schedule...>;
 };
-using Operations = OperationList<reduce::Problem, dispatch::Problem, transfer::Problem>;
+using Operations = OperationList<reduce::Problem, attention::Problem, dispatch::Problem, transfer::Problem>;
 
 using Operation = Operations::Operation;
 using Schedule = Operations::Schedule;

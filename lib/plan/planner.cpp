@@ -53,7 +53,8 @@ Problem complete(Problem problem) {
     if (!std::visit([]<class Op>(const Op&) { return SplitsAnAxis<Op>; }, problem.operation)) {
         refuse_split_constraints(problem.constraints);
     }
-    if (problem.constraints.policy == Policy::flash_attention) {
+    if (problem.constraints.policy == Policy::flash_attention &&
+        !std::holds_alternative<attention::Problem>(problem.operation)) {
         refuse("policy: 'flash-attention' is a rule for op 'attention' only; use auto, factor, padded or none");
     }
     problem.constraints = complete(problem.constraints);

@@ -1,6 +1,7 @@
 #include "splitplan/verify/trial.hpp"
 
 #include "splitplan/plan/planner.hpp"
+#include "splitplan/verify/attention/reference.hpp"
 #include "splitplan/verify/dispatch/reference.hpp"
 #include "splitplan/verify/reduce/reference.hpp"
 #include "splitplan/verify/transfer/reference.hpp"

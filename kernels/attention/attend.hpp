@@ -1,0 +1,90 @@
+#pragma once
+
+#include "splitplan/kernels/attention/line_search.hpp"
+#include "splitplan/kernels/attention/wave_attention.hpp"
+
+namespace splitplan::kernels {
+
+/// The first launch. A block takes the pieces of its share in turn. Its waves take turns at a piece's keys, and their
+/// states meet in shared memory. A piece that is a whole sequence goes straight to the output.
+template <class Config>
+class AttendShares {
+public:
+    using Parameters = AttentionParameters<Config>;
+
+    static SPLITPLAN_FN void run(const Parameters& parameters) {
+        const AttentionExtents& extents = parameters.extents;
+        prefetch_first_keys(parameters);
+        release_next_launch();
+        const auto block = extents.share_width.divide(block_index().x);
+        const u32 share = block.quotient;
+        const BlockHeads heads = heads_of(extents, block.remainder);
+        const LineSearch<Config> search(parameters);
+        const KeyLine& line = search.line();
+        const u32 position = share * line.chunk;
+
+        SPLITPLAN_UNROLL_BY(1)
+        for (Stretch stretch = search.find(position, search.anywhere);; stretch = search.after(stretch)) {
+            const KeyRange piece = line.piece(stretch, share);
+            if (piece.size() != 0 || stretch.start >= position) {
+                WaveAttention<Config>(parameters).attend(heads, stretch.sequence, piece);
+                block_barrier();
+                merge_waves(parameters, heads, stretch, share, piece);
+            }
+            if (stretch.sequence + 1 == extents.batch || search.end_of(stretch) >= position + line.chunk) {
+                return;
+            }
+            block_barrier(); // The next piece is staged over these states.
+        }
+    }
+
+private:
+    static constexpr int waves = Config::block / Config::wave;
+
+    static SPLITPLAN_FN BlockHeads heads_of(const AttentionExtents& extents, u32 block_in_share) {
+        const auto place = extents.passes.divide(block_in_share);
+        const u32 skipped = place.remainder * u32{Config::block_heads};
+        return {place.quotient, place.quotient * extents.group + skipped,
+                lesser(u32{Config::block_heads}, extents.group - skipped)};
+    }
+
+    /// Memory would idle while blocks find their ranges, above all with lengths on the device. The first keys of each
+    /// sequence are the likeliest to be live, so blocks start by fetching those into the cache, for whoever needs them.
+    static SPLITPLAN_FN void prefetch_first_keys(const Parameters& parameters) {
+        const HeadStart& start = parameters.extents.head_start;
+        const auto place = start.runs.divide(block_index().x);
+        const u64 byte = (u64{place.quotient} * Config::block + thread_index().x) * 32;
+        if (byte < start.bytes) {
+            const u64 offset = place.remainder * start.pitch + byte;
+            prefetch(reinterpret_cast<const u8*>(parameters.k) + offset);
+            prefetch(reinterpret_cast<const u8*>(parameters.v) + offset);
+        }
+    }
+
+    static SPLITPLAN_FN void merge_waves(const Parameters& parameters, const BlockHeads& heads, const Stretch& stretch,
+                                         u32 share, KeyRange piece) {
+        using Quad = OutputQuad<Config>;
+        SPLITPLAN_UNROLL_BY(1)
+        for (u32 number = thread_index().x; number < heads.count * Quad::a_head; number += Config::block) {
+            const u32 head = number / Quad::a_head;
+            const u32 dim = number % Quad::a_head * 4;
+            SoftmaxState states[waves];
+            SPLITPLAN_UNROLL
+            for (int wave = 0; wave < waves; ++wave) {
+                const f32* const row =
+                    WaveAttention<Config>::state_rows(wave) + head * state_row_floats(Config::head_dim);
+                states[wave] = state_of(*reinterpret_cast<const Floats<2>*>(row + Config::head_dim),
+                                        *reinterpret_cast<const Floats<4>*>(row + dim));
+            }
+            const SoftmaxState state = Softmax::merge_all(states);
+            const Quad quad(parameters, stretch.sequence, heads.first * Quad::a_head + number);
+            if (piece.size() == stretch.keys.size()) {
+                quad.finish(state);
+            } else {
+                quad.publish(share, piece.begin == stretch.keys.begin, state);
+            }
+        }
+    }
+};
+
+} // namespace splitplan::kernels

@@ -1,0 +1,117 @@
+#pragma once
+
+#include "splitplan/kernels/attention/results.hpp"
+#include "splitplan/kernels/attention/staged_rows.hpp"
+#include "splitplan/kernels/core/matrix_tile.hpp"
+
+namespace splitplan::kernels {
+
+/// The running softmax of one tile of query heads, spread over a wave's registers.
+///
+/// The heads are the narrow operand of both multiplies, scores = K q and sums = V' weights, so a small group wastes
+/// little. The whole wave must make each call.
+template <class Config>
+class HeadTile {
+public:
+    using Tile = MatrixTile<typename Config::Element, Config::wave, Config::matrix>;
+    using Scores = typename Tile::Sums[Config::unroll];
+
+    /// The strips of a row that one lane holds: the parts share a row of q or K, and the lines a row of V.
+    static constexpr int key_strips = (Config::head_dim / strip_width + Tile::parts - 1) / Tile::parts;
+    static constexpr int value_strips = (Config::head_dim / strip_width + Tile::lines - 1) / Tile::lines;
+
+    /// Multiplies that a strip of V feeds. In multiply `m`, wide row `r` of a lane is element `r * that + m`.
+    static constexpr int strip_multiplies = strip_width / Tile::wide_rows;
+
+    SPLITPLAN_FN HeadTile() {
+        SPLITPLAN_UNROLL
+        for (f32& peak : peaks_) {
+            peak = no_peak;
+        }
+    }
+
+    /// Turns scores into weights, and brings the state to their peak.
+    SPLITPLAN_FN void weigh(Scores& scores) {
+        SPLITPLAN_UNROLL
+        for (int own = 0; own < Tile::narrow_rows; ++own) {
+            f32 peak = peaks_[own];
+            SPLITPLAN_UNROLL
+            for (int at = own; at < 4 * Config::unroll; at += Tile::narrow_rows) {
+                peak = max_or_nan(peak, scores[at / 4][at % 4]);
+            }
+            peak = across_keys<true>(peak);
+            const f32 decay = fast_exp2(peaks_[own] - peak);
+            peaks_[own] = peak;
+            totals_[own] *= decay;
+            SPLITPLAN_UNROLL
+            for (int at = own; at < 4 * Config::unroll; at += Tile::narrow_rows) {
+                f32& score = scores[at / 4][at % 4];
+                score = fast_exp2(score - peak);
+                totals_[own] += score;
+            }
+            SPLITPLAN_UNROLL
+            for (int at = own; at < 4 * multiplies; at += Tile::narrow_rows) {
+                sums_[at / 4][at % 4] *= decay;
+            }
+        }
+    }
+
+    SPLITPLAN_FN void add(int multiply, const typename Tile::Wide& values, const typename Tile::Quad& weights) {
+        Tile::multiply(sums_[multiply], values, weights);
+    }
+
+    /// Writes a row of `state_row_floats` for each of the tile's first `heads`.
+    SPLITPLAN_FN void store(f32* rows, u32 heads) {
+        SPLITPLAN_UNROLL
+        for (f32& total : totals_) {
+            total = across_keys<false>(total);
+        }
+        SPLITPLAN_UNROLL
+        for (int own = 0; own < Tile::narrow_rows; ++own) {
+            if (Tile::narrow_row_of(own) < heads) {
+                f32* const row = rows + Tile::narrow_row_of(own) * state_row_floats(Config::head_dim);
+                store_sums(own, row);
+                if (thread_index().x % Config::wave < Tile::narrow_period) {
+                    *reinterpret_cast<Floats<2>*>(row + Config::head_dim) = {{peaks_[own], totals_[own]}};
+                }
+            }
+        }
+    }
+
+private:
+    static constexpr int multiplies = value_strips * strip_multiplies;
+
+    /// The largest or the sum, over the lanes that hold the same head.
+    template <bool Largest>
+    static SPLITPLAN_FN f32 across_keys(f32 value) {
+        SPLITPLAN_UNROLL
+        for (int distance = Tile::narrow_period; distance < Config::wave; distance *= 2) {
+            const auto other = reinterpret_bits<f32>(shuffle_xor(reinterpret_bits<u32>(value), distance));
+            value = Largest ? max_or_nan(value, other) : value + other;
+        }
+        return value;
+    }
+
+    SPLITPLAN_FN void store_sums(int own, f32* row) const {
+        SPLITPLAN_UNROLL
+        for (int sum = own; sum < 4; sum += Tile::narrow_rows) {
+            const u32 wide_row = Tile::wide_row_of(sum);
+            SPLITPLAN_UNROLL
+            for (int multiply = 0; multiply < multiplies; multiply += 4) {
+                const u32 strip = multiply / strip_multiplies * Tile::lines + wide_row % Tile::lines;
+                const u32 element = wide_row / Tile::lines * strip_multiplies + multiply % strip_multiplies;
+                const auto* const four = sums_ + multiply;
+                const Floats<4> quad{{four[0][sum], four[1][sum], four[2][sum], four[3][sum]}};
+                if (strip * strip_width < Config::head_dim) {
+                    *reinterpret_cast<Floats<4>*>(row + strip * strip_width + element) = quad;
+                }
+            }
+        }
+    }
+
+    f32 peaks_[Tile::narrow_rows];
+    f32 totals_[Tile::narrow_rows] = {}; ///< Of this lane's keys only, until `store`.
+    typename Tile::Sums sums_[multiplies] = {};
+};
+
+} // namespace splitplan::kernels

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "splitplan/kernels/attention/line_search.hpp"
+#include "splitplan/kernels/attention/results.hpp"
+#include "splitplan/kernels/core/team.hpp"
+
+namespace splitplan::kernels {
+
+/// The second launch: merges the pieces of each sequence that was cut. One block would take far too long to read
+/// them, so a job is spread over heads and outputs. All but the reading is done before the first launch has ended.
+template <class Config>
+class MergePieces {
+public:
+    using Parameters = AttentionParameters<Config>;
+
+    static SPLITPLAN_FN void run(const Parameters& parameters) {
+        const AttentionExtents& extents = parameters.extents;
+        const auto block = extents.job_blocks.divide(block_index().x);
+        const u32 job = block.quotient;
+        const LineSearch<Config> search(parameters);
+        const KeyLine& line = search.line();
+
+        // Of a sequence's cuts, the first one merges it.
+        constexpr bool by_cut = Config::merges_by_cut;
+        const Stretch stretch =
+            search.find(by_cut ? (job + 1) * line.chunk : search.anywhere, by_cut ? search.anywhere : job);
+        const u32 first_share = line.first_share(stretch);
+        const u32 pieces = line.pieces(stretch);
+        if (pieces == 1 || (by_cut && first_share != job)) {
+            if (block_index().x == 0) {
+                wait_for_previous_launch(); // What follows this launch must follow the first one too.
+            }
+            return;
+        }
+
+        const u32 thread = block.remainder * Config::block + thread_index().x;
+        const u32 lane = thread % Config::merge_lanes;
+        const u32 quads = extents.heads * Quad::a_head;
+        const u32 number = lesser(thread / Config::merge_lanes, quads - 1); // Spare lanes must still shuffle.
+        const Quad quad(parameters, stretch.sequence, number);
+        const SoftmaxState state =
+            merge_by_shuffle<Softmax, Config::merge_lanes>(gather(quad, first_share, pieces, lane));
+        if (lane == 0 && thread / Config::merge_lanes < quads) {
+            quad.finish(state);
+        }
+    }
+
+private:
+    using Quad = OutputQuad<Config>;
+
+    static constexpr int unroll = Config::merge_unroll;
+    static constexpr u32 round_pieces = Config::merge_lanes * unroll;
+
+    /// Pieces past the end stand for the last one and get no weight, so that no branch parts the loads.
+    static SPLITPLAN_FN void find_slots(const Quad& quad, u32 first_share, u32 pieces, u32 first,
+                                        PartialSlot (&slots)[unroll]) {
+        SPLITPLAN_UNROLL
+        for (int at = 0; at < unroll; ++at) {
+            const u32 piece = lesser(first + at * Config::merge_lanes, pieces - 1);
+            slots[at] = quad.slot_of(first_share + piece, piece == 0);
+        }
+    }
+
+    /// Merges a lane's pieces.
+    static SPLITPLAN_FN SoftmaxState gather(const Quad& quad, u32 first_share, u32 pieces, u32 lane) {
+        SoftmaxState states[unroll + 1] = {Softmax::identity()};
+        PartialSlot slots[unroll];
+        find_slots(quad, first_share, pieces, lane, slots);
+        SPLITPLAN_UNROLL_BY(1)
+        for (u32 first = lane; first < pieces; first += round_pieces) {
+            wait_for_previous_launch();
+            SPLITPLAN_UNROLL
+            for (int at = 0; at < unroll; ++at) {
+                SoftmaxState& state = states[at + 1];
+                state = state_of(*slots[at].peak_and_total, *slots[at].sums);
+                state.peak = first + at * Config::merge_lanes < pieces ? state.peak : lowest<f32>();
+            }
+            states[0] = Softmax::merge_all(states);
+            if (first + round_pieces < pieces) {
+                find_slots(quad, first_share, pieces, first + round_pieces, slots);
+            }
+        }
+        return states[0];
+    }
+};
+
+} // namespace splitplan::kernels

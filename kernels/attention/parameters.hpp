@@ -1,0 +1,100 @@
+#pragma once
+
+// What the planner passes to the attention kernels. Sizes and strides count elements.
+//
+// Each kernel also takes a `Config` that names
+//   Element, head_dim, matrix    the type, the head size and a `MatrixUnit`
+//   wave, block                  threads
+//   block_heads, unroll          query heads that a block takes, and tiles of keys that a wave has in flight
+//   lengths, listed              a `Lengths`, and the room for them in the parameter
+//   search_lanes                 lanes that add up the line; 0 where its pitch is fixed
+//   planned_starts               whether the planner has added it up for them
+//   paged, capped, with_lse      the problem's options
+//   merge_lanes, merge_unroll    threads that merge four outputs, and pieces that each has in flight
+//   merges_by_cut                whether a merge job is a cut between shares, not a sequence: the fewer of the two
+
+#include "splitplan/kernels/attention/key_line.hpp"
+
+namespace splitplan::kernels {
+
+/// Where the live lengths are. `compiled` is for more of them than a parameter holds: `Config::planned_lengths()`.
+enum class Lengths : u8 { uniform, listed, compiled, device };
+
+/// Head sizes are multiples of this, so that a lane's load is never cut short.
+inline constexpr int strip_width = 8;
+
+/// A row of q, K or V in shared memory.
+SPLITPLAN_FN constexpr u32 staged_row_bytes(u32 head_dim, u32 element_bytes) {
+    return divide_up(head_dim * element_bytes, 128U) * 128;
+}
+
+/// A wave leaves each head's sums, then its peak and total.
+SPLITPLAN_FN constexpr u32 state_row_floats(u32 head_dim) { return head_dim + 4; }
+
+/// Shared memory holds whole tiles of query rows, then this much for each wave: a step of K and V, later its state.
+SPLITPLAN_FN constexpr u32 wave_shared_bytes(u32 head_dim, u32 element_bytes, u32 unroll, u32 block_heads) {
+    const u32 step_bytes = 2 * unroll * tile_keys * staged_row_bytes(head_dim, element_bytes);
+    return greater(step_bytes, block_heads * staged_row_bytes(state_row_floats(head_dim), 4));
+}
+
+/// The first `bytes` of each contiguous run of the cache, which are fetched before anyone knows who needs them.
+struct HeadStart {
+    u64 pitch; ///< In bytes.
+    Divisor<u32> runs;
+    u32 bytes;
+};
+
+struct AttentionExtents {
+    HeadStart head_start;
+    u64 sequence_stride, head_stride, table_width;
+    u64 peaks_offset; ///< In the workspace, in bytes.
+    u32 key_stride;
+    u32 batch, heads;
+    u32 group;                ///< Query heads that share a KV head.
+    Divisor<u32> passes;      ///< Blocks that take the same keys, each for its part of the group.
+    Divisor<u32> share_width; ///< Blocks a share: KV heads times passes.
+    KeyLine line;             ///< With device lengths and no pitch, `chunk` is the least that the kernel may choose.
+    Divisor<u32> pitch, shares;
+    u32 scale, cap; ///< The bits of two floats: a base-2 score is `dot * scale`, or `cap * tanh(dot * scale)`.
+
+    u32 slots;             ///< For partial results. A piece takes the one that has its share's number,
+    u32 first_piece_slots; ///< plus this if it is its sequence's first, since the share may hold another piece.
+    Divisor<u32> job_blocks;
+
+    Divisor<u32> page_size;
+    u32 pages;
+};
+
+template <class Config>
+struct AttentionParameters {
+    using Element = typename Config::Element; // NOLINT(*-redundant-typename): C++17 needs it.
+    static constexpr int has_lengths = Config::lengths == Lengths::device ? 1 : 0;
+    static constexpr int has_table = Config::paged ? 1 : 0;
+
+    const Element* q;
+    const Element* k;
+    const Element* v;
+    Element* output;
+    /// The buffers that only some problems have, then the workspace.
+    void* rest[has_lengths + has_table + (Config::with_lse ? 1 : 0) + 1];
+    AttentionExtents extents;
+    i32 listed_lengths[Config::listed];
+    /// Where each lane's run of sequences starts on the line, if the planner says.
+    u32 lane_starts[Config::planned_starts ? Config::wave : 1];
+
+    [[nodiscard]] SPLITPLAN_FN const i32* block_table() const { return static_cast<const i32*>(rest[has_lengths]); }
+    [[nodiscard]] SPLITPLAN_FN f32* lse() const { return static_cast<f32*>(rest[has_lengths + has_table]); }
+    [[nodiscard]] SPLITPLAN_FN u8* workspace() const { return static_cast<u8*>(rest[sizeof rest / sizeof(void*) - 1]); }
+
+    [[nodiscard]] SPLITPLAN_FN i32 length(u32 sequence) const {
+        if constexpr (Config::lengths == Lengths::device) {
+            return static_cast<i32>(load_word(static_cast<const i32*>(rest[0]) + sequence));
+        } else if constexpr (Config::lengths == Lengths::compiled) {
+            return Config::planned_lengths()[sequence];
+        } else {
+            return listed_lengths[Config::lengths == Lengths::listed ? sequence : 0];
+        }
+    }
+};
+
+} // namespace splitplan::kernels

@@ -1,0 +1,56 @@
+#pragma once
+
+// Attention as a reduction. Scores are in base 2.
+
+#include "splitplan/kernels/core/numbers.hpp"
+
+namespace splitplan::kernels {
+
+/// The peak of no keys. It is finite, so that the difference of two such peaks is not NaN.
+inline constexpr f32 no_peak = -3.4028234e38F;
+
+/// Four neighbouring outputs of one head, over some of its keys.
+struct SoftmaxState {
+    f32 peak;    ///< The largest score.
+    f32 total;   ///< Of the weights, which are 2^(score - peak).
+    f32 sums[4]; ///< Of the values times their weights.
+};
+
+struct Softmax {
+    static SPLITPLAN_FN SoftmaxState identity() { return {no_peak, 0, {}}; }
+
+    template <int Count>
+    static SPLITPLAN_FN SoftmaxState merge_all(const SoftmaxState (&states)[Count]) {
+        SoftmaxState merged = identity();
+        SPLITPLAN_UNROLL
+        for (const SoftmaxState& state : states) {
+            merged.peak = max_or_nan(merged.peak, state.peak);
+        }
+        SPLITPLAN_UNROLL
+        for (const SoftmaxState& state : states) {
+            const f32 weight = fast_exp2(state.peak - merged.peak);
+            merged.total = multiply_add(state.total, weight, merged.total);
+            SPLITPLAN_UNROLL
+            for (int at = 0; at < 4; ++at) {
+                merged.sums[at] = multiply_add(state.sums[at], weight, merged.sums[at]);
+            }
+        }
+        return merged;
+    }
+
+    static SPLITPLAN_FN SoftmaxState merge(const SoftmaxState& a, const SoftmaxState& b) {
+        const SoftmaxState both[] = {a, b};
+        return merge_all(both);
+    }
+};
+
+/// The vendors' own approximations are too coarse: a cap of 50 multiplies their error by 50.
+SPLITPLAN_FN f32 hyperbolic_tangent(f32 x) {
+    constexpr f32 two_log2_e = 2.88539008F;
+    const f32 square = x * x;
+    const f32 series = x * (1 + square * (-1.0F / 3 + square * (2.0F / 15 - square * (17.0F / 315))));
+    const f32 quotient = 1 - 2 * fast_reciprocal(fast_exp2(x * two_log2_e) + 1);
+    return square < 0.05F ? series : quotient; // The quotient cancels near zero.
+}
+
+} // namespace splitplan::kernels

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "splitplan/json/format.hpp"
+
+namespace splitplan {
+
+template <>
+struct Format<attention::Problem> {
+    static Names ops();
+    static std::span<const Field> fields();
+    static attention::Problem read(std::string_view op, const Fields& fields);
+    static void write(const attention::Problem& problem, Json& json);
+    static void infer(std::span<const ArrayType> inputs, Json& json);
+    static void describe(const attention::Problem& problem, const Plan& plan, Json& json);
+    static Json write_schedule(const attention::Schedule& schedule);
+    static attention::Schedule read_schedule(const Fields& fields);
+};
+
+} // namespace splitplan

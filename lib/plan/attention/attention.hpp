@@ -1,0 +1,83 @@
+#pragma once
+
+// Attention of one query token a sequence over a KV cache, as the planner sees it. docs/attention.md is the manual.
+
+#include "splitplan/plan/matrix_unit.hpp"
+#include "splitplan/plan/operation.hpp"
+
+#include <optional>
+#include <vector>
+
+namespace splitplan::attention {
+
+inline constexpr u64 max_head_dim = 256;
+
+enum class Layout : std::uint8_t { bhsd, bshd, paged };
+Names names_of(Layout);
+
+/// Where chunks are counted from: each sequence's first key, or the start of one line that holds all sequences.
+enum class Sharing : std::uint8_t { per_sequence, across_sequences };
+Names names_of(Sharing);
+
+struct Schedule {
+    Sharing sharing = Sharing::per_sequence;
+    MatrixUnit matrix = MatrixUnit::portable;
+    u64 block_size = 0;
+    u64 unroll = 0; ///< Tiles of keys that a wave has in flight.
+    Finish finish = Finish::none;
+
+    bool operator==(const Schedule&) const = default;
+};
+
+struct Problem {
+    using Schedule = attention::Schedule;
+
+    u64 batch = 1;
+    u64 heads = 0;
+    u64 kv_heads = 0;
+    u64 head_dim = 0;
+    u64 kv_len = 0;                          ///< The capacity.
+    std::optional<std::vector<u64>> kv_lens; ///< Default: all at capacity.
+    DType dtype = DType::f16;
+    std::optional<double> scale;
+    std::optional<u64> window;
+    std::optional<double> softcap;
+    std::optional<Layout> layout; ///< Default: `paged` if `page_size` or `pages` is given, else `bhsd`.
+    std::optional<u64> page_size;
+    std::optional<u64> pages;    ///< In the pool. Default: enough for every sequence at capacity.
+    bool device_lengths = false; ///< `kv_lens` then only fills the buffer for a check, and shapes no launch.
+    bool lse = false;
+
+    [[nodiscard]] u64 group() const { return heads / kv_heads; }
+    [[nodiscard]] bool paged() const { return layout == Layout::paged; }
+    [[nodiscard]] u64 length(u64 sequence) const { return kv_lens ? (*kv_lens)[sequence] : kv_len; }
+    [[nodiscard]] u64 keys_of(u64 length) const { return std::min(length, window.value_or(length)); }
+    [[nodiscard]] u64 table_width() const { return ceil_div(kv_len, page_size.value_or(1)); }
+
+    bool operator==(const Problem&) const = default;
+};
+
+/// Validates the problem and fills in its defaults. All that follows takes a complete problem.
+Problem complete(Problem problem);
+
+/// The most keys that a sequence attends to: at its live length, or at capacity if lengths are read on the device.
+u64 split_length(const Problem& problem);
+std::vector<Buffer> buffers_of(const Problem& problem);
+u64 bytes_moved(const Problem& problem);
+
+/// Row `key` of a KV head starts at `sequence * sequence + kv_head * head + key * key` in K and in V.
+/// In a paged cache `key` is the row of the pool: its page times the page size, plus its place in the page.
+struct CacheStrides {
+    u64 sequence = 0;
+    u64 head = 0;
+    u64 key = 0;
+};
+CacheStrides cache_strides(const Problem& problem);
+
+using Candidate = CandidateOf<Schedule>;
+std::vector<Candidate> candidates(const Problem& problem, const Constraints& constraints, const Profile& profile);
+
+Lowered lower(const Problem& problem, const Constraints& constraints, const Device& device, const Split& split,
+              const Schedule& schedule);
+
+} // namespace splitplan::attention

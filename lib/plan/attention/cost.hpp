@@ -1,0 +1,12 @@
+#pragma once
+
+#include "splitplan/plan/attention/tiling.hpp"
+
+namespace splitplan::attention {
+
+/// Blocks of this schedule that one compute unit holds at once.
+u64 resident_blocks(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile);
+
+double time_us(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile);
+
+} // namespace splitplan::attention
