@@ -1,0 +1,41 @@
+#include "support/compile_target.hpp"
+
+#include <fmt/format.h>
+
+namespace splitplan::test {
+
+namespace {
+
+Plan plan_for(std::string_view fields) {
+    return make_plan(problem_from(fmt::format(R"({{"op": "attention", {}}})", fields)), compile_profile());
+}
+
+} // namespace
+
+TEST_CASE("attention compiles at head size 128, on AMD with no scratch and on CDNA with MFMA") {
+    for (const char* const fields : {
+             R"("heads": 32, "kv_heads": 8, "kv_len": 8192, "dtype": "bf16")",
+             R"("heads": 28, "kv_heads": 4, "kv_lens": [30000, 10, 900], "layout": "bshd", "window": 4096)",
+             R"("heads": 64, "kv_heads": 2, "batch": 40, "kv_len": 8192, "page_size": 16, "device_lengths": true,
+                "softcap": 50, "lse": true)",
+         }) {
+        const Plan plan = plan_for(fmt::format(R"("head_dim": 128, {})", fields));
+        CAPTURE(text_of(plan));
+        const std::string code = compile(plan);
+        CHECK(code.starts_with("\177ELF"));
+        if (compiles_for_amd()) {
+            CHECK(scratch_bytes(code) == 0);
+            CHECK(contains(disassemble(code), "v_mfma_f32_16x16x") == (plan.device.wave_size == 64));
+        }
+    }
+}
+
+TEST_CASE("attention compiles in f32, at an odd head size, and with its lengths in the source") {
+    std::vector<u64> lengths(600, 3);
+    lengths.back() = 50'000;
+    const Plan plan = plan_for(
+        fmt::format(R"("heads": 3, "head_dim": 24, "dtype": "f32", "kv_lens": [{}])", fmt::join(lengths, ",")));
+    CHECK(compile(plan).starts_with("\177ELF"));
+}
+
+} // namespace splitplan::test
