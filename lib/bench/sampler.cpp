@@ -45,8 +45,8 @@ Sampler::Rotation Sampler::rotation(u64 bytes) const {
 }
 
 Sample Sampler::prepare(const Program& program, Calls calls) const {
-    Stream stream = session_.gpu().stream();
-    return prepare([&program, stream](std::span<void* const> buffers) { program.enqueue(buffers, stream); },
+    const Gpu& gpu = session_.gpu();
+    return prepare([&program, &gpu](std::span<void* const> buffers) { program.enqueue(buffers, gpu.stream()); },
                    std::move(calls));
 }
 

@@ -20,7 +20,10 @@ constexpr double lone_exposed_share = 0.45;
 /// Between one block and the next a unit idles, unless others are resident.
 constexpr double handover_share = 0.37;
 /// With all blocks resident at once, the slowest one sets the time.
-constexpr double straggler_share = 0.0087;
+constexpr double straggler_share = 0.011;
+/// Where blocks take turns, the last turn starts unevenly; and if it is not full, it cannot fill the memory system.
+constexpr double last_turn_share = 0.018;
+constexpr double thin_turn_share = 0.16;
 /// Partials are small scattered words, which move this much slower than a stream does.
 constexpr double gather_slowdown = 5.9;
 constexpr double scatter_slowdown = 2.9;
@@ -74,7 +77,11 @@ double estimate_us(const Workload& work, const Profile& profile) {
     });
     const double exposed_us = (exposed_share * real(resident) + lone_exposed_share) * work.tail_instructions * issue_us;
     const double handovers_us = handover_share * (whole_turns - 1) * ends_us / real(resident * resident);
-    return costs.launch_us + ends_us + middle_us * (1 + straggler_share / turns) + exposed_us + handovers_us;
+    const double turn_us = middle_us / turns;
+    const double last_turn_us = whole_turns == 1 ? straggler_share * turn_us
+                                                 : last_turn_share * turn_us + thin_turn_share * (whole_turns - turns) *
+                                                                                   block_us / (whole_turns - 1);
+    return costs.launch_us + ends_us + middle_us + exposed_us + handovers_us + last_turn_us;
 }
 
 double estimate_us(const MergeWork& work, const Profile& profile) {

@@ -28,7 +28,7 @@ constexpr double per_edge_turn = 6.1;
 constexpr double per_run_edge_round = 190;
 constexpr double last_batch_share = 0.54;
 constexpr double column_barrier_steps = 7.6;
-constexpr double staging_steps = 19;
+constexpr double staging_steps = 16;
 
 // Bytes that a contiguous piece of a row costs beyond its own: in device memory, and in the compute unit.
 constexpr double column_piece_overhead = 3.9;
@@ -37,6 +37,7 @@ constexpr double row_piece_overhead = 1.3;
 constexpr double revisited_piece_overhead = 55;
 constexpr double unit_piece_overhead = 29;
 constexpr double edge_overhead = 4;
+constexpr double staged_load_overhead = 0.0056;
 constexpr double shifted_load_slowdown = 2.6;
 
 constexpr u64 base_registers = 16;
@@ -123,6 +124,7 @@ private:
                                         reads * (per_staged_read + position + width * per_row_element * element_));
         work_.registers += 4;
         work_.tail_steps += staging_steps;
+        work_.read_bytes *= 1 + staged_load_overhead * real(schedule_.unroll);
     }
 
     void describe_rows() {

@@ -55,8 +55,13 @@ std::string_view tile_short_rows(const Setting& setting, const Split& split, con
     if (!is_team(schedule.lanes, schedule.block_size)) {
         return wrong_lanes;
     }
+    // Where it wastes little of the tile, a count that keeps inputs and outputs on whole cache lines.
+    constexpr u64 line_slabs = 32;
+    const u64 room = capacity / slab.input_stride;
     const u64 slabs =
-        std::min(fill_whole_packets(capacity / slab.input_stride, slab.input_stride, setting.packet_width), slab.size);
+        std::min(room >= 4 * line_slabs ? room - room % line_slabs
+                                        : fill_whole_packets(room, slab.input_stride, setting.packet_width),
+                 slab.size);
     if (setting.is_contiguous_row()) {
         tiling.width = std::gcd(setting.packet_width, geometry.length);
         for (const Axis& axis : geometry.kept) {

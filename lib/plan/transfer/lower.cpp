@@ -57,7 +57,8 @@ Kernel kernel_of(const Strip& strip, const ByteMove& move, const Schedule& sched
     kernel.define_type("Index", schedule.index_bits == 32 ? "u32" : "u64");
     kernel.define_flag("copies", !move.value);
     kernel.define("rows", "RowsOf<Index>", rows_of(strip, move, schedule));
-    kernel.define("rank", move.rank());
+    kernel.define_flag("chained", schedule.mode != Mode::fused);
+kernel.define("rank", move.rank());
     kernel.define("block", schedule.block_size);
     if (strip.by_packet && move.rank() > 1) {
         kernel.define("window", prefetch_window(strip, move));
@@ -86,7 +87,7 @@ Lowered lower(const Problem& problem, const Constraints& constraints, const Devi
     Lowered lowered{.launches = builder.launches()};
     // The first launch keeps the stream's order, since the caller's kernel before it may still be writing the source.
     for (std::size_t later = 1; later < lowered.launches.size(); ++later) {
-        lowered.launches[later].early = device.early_launch;
+        lowered.launches[later].early = device.early_launch && schedule.mode != Mode::fused;
     }
     require_exact_cover(Box::interval(0, work_items), lowered.launches);
     return lowered;

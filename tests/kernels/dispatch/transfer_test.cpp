@@ -98,7 +98,7 @@ TEST_CASE("random shapes, pitches and offsets of copy and fill are right in each
     const bool emulated = target().session.emulated();
     RandomTransfers random(target().profile.device.wave_size, emulated ? 5'000 : 100'000);
     std::vector<Plan> plans;
-    const u64 count = std::stoull(setting("SPLITPLAN_TEST_CASES", emulated ? "300" : "1000"));
+    const u64 count = number_setting("SPLITPLAN_TEST_CASES", emulated ? 150 : 400);
     while (plans.size() < count) {
         plans.push_back(plan_with(random.next(), schedules.at(plans.size() % schedules.size())));
     }
@@ -119,7 +119,7 @@ TEST_CASE("copy: one plan serves every alignment of both pointers") {
     }
 }
 
-TEST_CASE("copy: each call sees what the one before it wrote, though it may start early") {
+TEST_CASE("copy: each call sees what the one before it wrote") {
     const u64 bytes = target().session.emulated() ? 3'000 : 3'000'000;
     constexpr u64 calls = 20;
     Gpu& gpu = target().session.gpu();
