@@ -28,7 +28,9 @@ public:
     using Parameters = MoveParameters<Config>;
 
     static SPLITPLAN_FN void run(const Parameters& parameters) {
-        if constexpr (Config::chained) { release_next_launch(); }
+        if constexpr (Config::chained) {
+            release_next_launch();
+        }
         prefetch_edges(parameters);
         if (!Config::copies || is_in_step(parameters)) {
             move<PendingAlignedPacket>(parameters);
@@ -78,7 +80,9 @@ private:
         const bool has_packet = cut.packet < cut.body;
         const bool has_edge = place.slot < cut.edges;
         u8* const destination = parameters.destination();
-        if constexpr (Config::chained) { wait_for_previous_launch(); }
+        if constexpr (Config::chained) {
+            wait_for_previous_launch();
+        }
 
         Pending pending{};
         if (Config::copies && has_packet) {

@@ -94,7 +94,7 @@ public:
     [[nodiscard]] SPLITPLAN_FN u32 state(int column) const {
         const u32 half = best_.half(column);
         const u32 inverted_position = (half & 0xffU) * Step + (Reduction::position_mask - first_ - 0xffU * Step);
-return (half >> 8 << 24) + inverted_position;
+        return (half >> 8 << 24) + inverted_position;
     }
 
 private:

@@ -96,8 +96,8 @@ private:
         const u64 loads = std::max<u64>(ceil_div(setting_.geometry.length, width), 1);
         const u64 most = std::min(std::bit_ceil(loads), largest_team(block_size));
         // A lone lane would load a row's unaligned head and tail one element after another.
-const u64 least = std::min<u64>(setting_.geometry.length % width == 0 ? 1 : 2, most);
-for (u64 lanes = most; lanes >= std::max<u64>(most / 16, least); lanes /= 2) {
+        const u64 least = std::min<u64>(setting_.geometry.length % width == 0 ? 1 : 2, most);
+        for (u64 lanes = most; lanes >= std::max<u64>(most / 16, least); lanes /= 2) {
             if (lanes == most || loads / lanes <= (lanes >= 8 ? 32 : 4)) {
                 add_splits({pattern, block_size, lanes});
             }

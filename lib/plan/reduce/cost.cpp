@@ -4,7 +4,9 @@
 #include "splitplan/kernels/reduce/config.hpp"
 #include "splitplan/plan/cost_model.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace splitplan::reduce {
 
@@ -35,11 +37,13 @@ constexpr double column_piece_overhead = 3.9;
 constexpr double unaligned_piece_overhead = 4.1;
 constexpr double row_piece_overhead = 1.3;
 constexpr double revisited_piece_overhead = 55;
+
 constexpr double unit_piece_overhead = 29;
 constexpr double edge_overhead = 4;
 constexpr double staged_load_overhead = 0.0056;
 constexpr double shifted_load_slowdown = 2.6;
 
+constexpr double sector_bytes = 32;
 constexpr u64 base_registers = 16;
 constexpr u64 reserved_shared_bytes = 1024;
 
@@ -116,12 +120,25 @@ private:
         }
     }
 
+    /// The most words of one bank of shared memory that 32 neighbouring threads read at once, by the element.
+    [[nodiscard]] u64 bank_conflicts() const {
+        constexpr u64 banks = 32;
+        const u64 row_bytes = setting_.geometry.kept.back().input_stride * setting_.element_bytes;
+        std::array<u64, banks> words{};
+        for (u64 thread = 0, previous = ~u64{0}; thread < banks && tiling_.width == 1; ++thread) {
+            const u64 word = (thread / tiling_.lanes * row_bytes + thread % tiling_.lanes * setting_.element_bytes) / 4;
+            words.at(word % banks) += std::exchange(previous, word) == word ? 0 : 1;
+        }
+        return std::ranges::max(words);
+    }
+
     void describe_short_rows() {
         const double width = real(tiling_.width);
         const double position = tracks_positions_ ? per_tracked_position : 0;
         const double reads = real(ceil_div(split_.length, tiling_.lanes * tiling_.width));
         epilogue_ = results_a_team() * (per_result + team_merge_ + (tracks_positions_ ? 2 * width : 0) +
-                                        reads * (per_staged_read + position + width * per_row_element * element_));
+                                        reads * (per_staged_read * std::max(real(bank_conflicts()) - 1, 1.0) +
+                                                 position + width * per_row_element * element_));
         work_.registers += 4;
         work_.tail_steps += staging_steps;
         work_.read_bytes *= 1 + staged_load_overhead * real(schedule_.unroll);
@@ -134,6 +151,9 @@ private:
                       (in_runs ? 10 : 0);
         epilogue_ = per_result + team_merge_ + (tracks_positions_ ? width * per_tracked_position : 0);
         work_.registers += (tracks_positions_ ? 8 : 0) + (in_runs ? 8 : 0);
+        if (schedule_.pattern == Pattern::rows && in_runs) {
+            work_.read_bytes *= std::max(sector_bytes / real(tiling_.run * setting_.element_bytes), 1.0);
+        }
         if (loads_ > 1) {
             const double piece = real(tiling_.lanes * load_bytes());
             work_.block_bytes *= 1 + unit_piece_overhead / piece;

@@ -58,7 +58,7 @@ Kernel kernel_of(const Strip& strip, const ByteMove& move, const Schedule& sched
     kernel.define_flag("copies", !move.value);
     kernel.define("rows", "RowsOf<Index>", rows_of(strip, move, schedule));
     kernel.define_flag("chained", schedule.mode != Mode::fused);
-kernel.define("rank", move.rank());
+    kernel.define("rank", move.rank());
     kernel.define("block", schedule.block_size);
     if (strip.by_packet && move.rank() > 1) {
         kernel.define("window", prefetch_window(strip, move));

@@ -119,6 +119,9 @@ TEST_CASE("each layout gets the pattern that reads it in full packets") {
     using reduce::Pattern;
     CHECK(pattern_of(R"({"op": "sum", "shape": [64, 100000], "axes": [1]})") == Pattern::rows);
     CHECK(pattern_of(R"({"op": "sum", "shape": [4000000, 3], "axes": [1], "dtype": "f16"})") == Pattern::short_rows);
+    // Staged, these rows would share banks of shared memory; as rows, those runs would each be half a sector.
+    CHECK(pattern_of(R"({"op": "sum", "shape": [266305, 63], "axes": [1], "dtype": "u8"})") == Pattern::rows);
+    CHECK(pattern_of(R"({"op": "sum", "shape": [2924, 2263, 2], "axes": [0, 2], "dtype": "f64"})") == Pattern::columns);
     CHECK(pattern_of(R"({"op": "sum", "shape": [4096, 4096], "axes": [0]})") == Pattern::columns);
     CHECK(pattern_of(R"({"op": "sum", "shape": [8000000, 3], "axes": [0], "dtype": "u8"})") == Pattern::narrow_columns);
     CHECK(pattern_of(R"({"op": "sum", "shape": [1000000], "strides": [3]})") == Pattern::strided_rows);
