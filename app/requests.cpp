@@ -23,14 +23,15 @@ Request read_plan(const Json& json, const Json& flags) {
 }
 
 /// A record of `run` or `bench` stands for the plan in it.
-const Json& unwrap_record(const Json& json) {
-    return json.is_object() && json.contains("verified") && json.contains("plan") ? json["plan"] : json;
+Json unwrap_record(Json json) {
+    const bool is_record = json.is_object() && json.contains("verified") && json.contains("plan");
+    return std::move(is_record ? json["plan"] : json);
 }
 
 Request read_line(std::string_view text, const Json& flags) {
-    Json json = parse_json(text);
-    if (is_plan(unwrap_record(json))) {
-        return read_plan(unwrap_record(json), flags);
+    Json json = unwrap_record(parse_json(text));
+    if (is_plan(json)) {
+        return read_plan(json, flags);
     }
     for (const auto& [key, value] : flags.items()) {
         if (json.is_object() && Fields("problem", json).find(key) == nullptr) {
@@ -46,7 +47,7 @@ Status for_each_request(std::streambuf& input, std::string_view origin, const Js
                         const std::function<void()>& idle) {
     DocumentStream documents(input);
     Status worst = Status::ok;
-    for (;;) {
+    for (bool first = true;; first = false) {
         std::string place(origin);
         try {
             // The newline after a document may be all that is left to read.
@@ -55,6 +56,9 @@ Status for_each_request(std::streambuf& input, std::string_view origin, const Js
             }
             const auto document = documents.next();
             if (!document) {
+                if (first) {
+                    print_error(fmt::format("{}: it holds no problem", place));
+                }
                 return worst;
             }
             place += fmt::format(": line {}", document->line);

@@ -81,8 +81,8 @@ std::ifstream open_input(std::string_view field, const std::filesystem::path& pa
 }
 
 Json read_json_file(std::string_view field, const std::filesystem::path& path) {
-    std::ifstream file = path == "-" ? std::ifstream() : open_input(field, path);
-    std::istream& input = path == "-" ? std::cin : file;
+    const std::ifstream file = path == "-" ? std::ifstream() : open_input(field, path);
+    std::streambuf* const input = path == "-" ? std::cin.rdbuf() : file.rdbuf();
     std::string text;
     for (std::istreambuf_iterator<char> next(input), end; next != end && text.size() <= max_document_bytes; ++next) {
         text += *next;

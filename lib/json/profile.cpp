@@ -135,6 +135,7 @@ void finish_device(Device& device) {
 
 std::string_view stem_of(const EmbeddedFile& file) { return file.path.substr(0, file.path.rfind('.')); }
 
+// NOLINTNEXTLINE(misc-no-recursion): no built-in profile has a base.
 Profile builtin_profile(std::string_view field, std::string_view name) {
     return profile_from_json(parse_json(embedded_profiles()[find_name(field, name, builtin_profile_names())].text));
 }
@@ -169,7 +170,7 @@ std::string default_device_name() {
     return name != nullptr && *name != '\0' ? name : "mi300x";
 }
 
-Profile profile_from_json(const Json& json) {
+Profile profile_from_json(const Json& json) { // NOLINT(misc-no-recursion)
     const Fields fields("profile", json);
     if (const u64 schema = fields.size("schema").value_or(profile_schema); schema != profile_schema) {
         refuse("schema: this splitplan reads profiles of schema {}, not {}; upgrade it", profile_schema, schema);

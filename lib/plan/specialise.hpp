@@ -28,21 +28,19 @@ std::string describe_case(Value value) {
     }
 }
 
+template <auto Case, class Function, class... Args>
+decltype(auto) call_with(Function&& function, Args&&... args) {
+    return std::forward<Function>(function)(Constant<Case>{}, std::forward<Args>(args)...);
+}
+
 } // namespace detail
 
 /// Calls `function(Constant<Case>{}, args...)` for the case that equals `value` and returns its result. Calls nest,
 /// to choose several template arguments. Any other value is refused with a list of the cases.
 template <auto First, auto... Rest, class Function, class... Args>
 decltype(auto) specialise(decltype(First) value, Function&& function, Args&&... args) {
-    using Result = std::invoke_result_t<Function, Constant<First>, Args...>;
-    using Call = Result (*)(Function&&, Args&&...);
-    constexpr auto call_with = []<auto Case>(Constant<Case>) -> Call {
-        return [](Function&& callee, Args&&... forwarded) -> Result {
-            return std::forward<Function>(callee)(Constant<Case>{}, std::forward<Args>(forwarded)...);
-        };
-    };
-    constexpr std::array cases{std::pair{First, call_with(Constant<First>{})},
-                               std::pair{Rest, call_with(Constant<Rest>{})}...};
+    constexpr std::array cases{std::pair{First, &detail::call_with<First, Function, Args...>},
+                               std::pair{Rest, &detail::call_with<Rest, Function, Args...>}...};
     for (const auto& [candidate, call] : cases) {
         if (candidate == value) {
             return call(std::forward<Function>(function), std::forward<Args>(args)...);

@@ -13,7 +13,7 @@ void require_positive(std::string_view field, std::optional<u64> value) {
     if (value == u64{0}) {
         refuse("{}: 0 is not allowed; give 1 or more, or leave it out", field);
     }
-    if (value > max_tensor_bytes) {
+    if (value && *value > max_tensor_bytes) {
         refuse("{}: {} is past the limit; give at most 2^62", field, *value);
     }
 }

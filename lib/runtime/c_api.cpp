@@ -7,7 +7,7 @@
 
 using splitplan::refuse;
 
-struct splitplan_op { // NOLINT(readability-identifier-naming)
+struct splitplan_op {
     splitplan::Session session;
     std::optional<splitplan::Program> program;
     std::string plan_json;

@@ -68,12 +68,12 @@ void Program::check(std::span<void* const> pointers) const {
 void Program::enqueue(std::span<void* const> buffers, Stream stream) const {
     check(buffers);
     alignas(16) std::array<std::byte, max_parameter_bytes> parameter; // NOLINT(*-member-init): only the start is used.
-    void* const workspace = workspace_memory();
+    const void* const workspace = workspace_memory();
     std::byte* arguments = std::ranges::copy(std::as_bytes(buffers), parameter.data()).out;
     arguments = std::ranges::copy(std::as_bytes(std::span(&workspace, 1)), arguments).out;
     for (std::size_t kernel = 0; kernel < lowered_.launches.size(); ++kernel) {
         const Launch& launch = lowered_.launches[kernel];
-        std::byte* const end = std::ranges::copy(launch.arguments, arguments).out;
+        const std::byte* const end = std::ranges::copy(launch.arguments, arguments).out;
         // A struct that starts with pointers is padded to a multiple of their size.
         const u64 bytes = ceil_multiple(static_cast<u64>(end - parameter.data()), sizeof(void*));
         module_->launch(kernel, launch, std::span(parameter).first(bytes), stream);

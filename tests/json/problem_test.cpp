@@ -30,8 +30,7 @@ TEST_CASE("every spelling of a problem has one canonical form") {
              R"({"op": "argmax", "shape": " 8 , 4096 ", "axes": "1", "dtype": "torch.bfloat16", "splits": null})",
              R"({"op": "argmax", "shape": "[8, 4096]", "axes": [-1], "dtype": "bf16", "strides": "4096,1"})",
              R"json({"op": "argmax", "shape": "(8, 4k)", "axes": "(1,)", "dtype": "bf16", "policy": "AUTO"})json",
-             "\xEF\xBB\xBF{\"op\": \"argmax\", /* logits */ \"shape\": [\"8\", 4096.0],\r\n \"axes\": 1, \"dtype\": "
-             "\"bf16\"}",
+             "\xEF\xBB\xBF{\"op\":\"argmax\",/**/\"shape\":[\"8\",4096.0],\r\n\"axes\":1,\"dtype\":\"bf16\"}",
          }) {
         CHECK(text_of(problem_from(json)) == canonical);
     }

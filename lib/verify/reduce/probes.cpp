@@ -18,10 +18,11 @@ struct Location {
 
 Location locate(const std::vector<Axis>& axes, u64 flat) {
     Location location;
-    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-        location.input += flat % axis->size * axis->input_stride;
-        location.result += flat % axis->size * axis->result_stride;
-        flat /= axis->size;
+    for (std::size_t left = axes.size(); left > 0; --left) {
+        const Axis& axis = axes[left - 1];
+        location.input += flat % axis.size * axis.input_stride;
+        location.result += flat % axis.size * axis.result_stride;
+        flat /= axis.size;
     }
     return location;
 }
