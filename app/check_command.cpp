@@ -22,13 +22,11 @@ Status run(const Arguments& arguments) {
         refuse("plan: missing; name a file that 'splitplan plan' wrote, or - for standard input");
     }
     RecordWriter writer(arguments.choice<OutputFormat>("format").value_or(OutputFormat::json), columns, false);
-    u64 checked = 0;
     const Handler report = [&](const Request& request) {
         const Plan* const plan = std::get_if<Plan>(&request);
         if (plan == nullptr) {
             refuse("plan: this is a problem; make a plan of it with 'splitplan plan'");
         }
-        ++checked;
         writer.write({{"name", label_of(plan->problem)},
                       {"valid", true},
                       {"device", plan->device.name},
@@ -37,9 +35,6 @@ Status run(const Arguments& arguments) {
     };
     const Status status = for_each_request_in("plan", *path, Json::object(), report, [&] { writer.flush(); });
     writer.finish();
-    if (status == Status::ok && checked == 0) {
-        refuse("plan: {} holds no plan; name a file that 'splitplan plan' wrote", in_quotes(*path));
-    }
     return status;
 }
 

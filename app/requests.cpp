@@ -57,7 +57,8 @@ Status for_each_request(std::streambuf& input, std::string_view origin, const Js
             const auto document = documents.next();
             if (!document) {
                 if (first) {
-                    print_error(fmt::format("{}: it holds no problem", place));
+                    print_error(fmt::format("{}: it holds no plan and no problem", place));
+                    return Status::bad_input;
                 }
                 return worst;
             }

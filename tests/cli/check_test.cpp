@@ -28,6 +28,7 @@ TEST_CASE("check and run refuse an edited plan in the same words") {
 TEST_CASE("check refuses what is no plan") {
     check_bad_input("splitplan check", "plan: missing");
     check_bad_input("splitplan check /dev/null", "holds no plan");
+    check_bad_input("splitplan plan --problems /dev/null", "holds no plan and no problem");
     check_bad_input(R"(echo '{"dim": 8}' | splitplan check -)", "this is a problem");
 }
 
