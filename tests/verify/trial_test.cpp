@@ -52,6 +52,21 @@ TEST_CASE("one dropped element fails the check, whatever the operator and type")
     }
 }
 
+TEST_CASE("an overflow on the way is reported with its fix, which works") {
+    const auto error_with = [](std::string_view accumulator) {
+        const Session session(BackendKind::emulator);
+        const Plan plan = plan_from(fmt::format(R"({{"op": "mean", "dim": 2, "accumulator": "{}"}})", accumulator));
+        const std::array values{3e38F, 3e38F};
+        HostBuffers inputs;
+        std::ranges::copy(std::as_bytes(std::span(values)), inputs.emplace_back(sizeof values).data());
+        return Trial(session, plan.problem, std::move(inputs))
+            .find_error(plan, Program(session, plan))
+            .value_or("passed");
+    };
+    CHECK(contains(error_with("f32"), "wider accumulator"));
+    CHECK(error_with("f64") == "passed");
+}
+
 TEST_CASE("a narrow accumulator fails the check") {
     CHECK(contains(verdict(R"({"op": "sum", "dim": 20000, "dtype": "f16", "out_dtype": "f32", "policy": "none"})",
                            [](Plan& plan) { replace_in_config(plan, "Plus<f32>", "Plus<f16>"); }),

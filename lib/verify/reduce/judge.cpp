@@ -80,8 +80,11 @@ Judge::Verdict Judge::near(Expected real, Expected imag, const std::byte* result
     if (within(real, got.real) && (kind_of(output_) == Kind::real || within(imag, got.imag))) {
         return std::nullopt;
     }
-    return fmt::format("{} within {:.2g}", format_element(output_, complex_.bytes_of({real.value, imag.value}).data()),
-                       std::max(real.tolerance, imag.tolerance));
+    const bool overflowed = !zero_mean_ && is_arithmetic(op_) && std::isfinite(real.value) && !std::isfinite(got.real);
+    return fmt::format("{} within {:.2g}{}",
+                       format_element(output_, complex_.bytes_of({real.value, imag.value}).data()),
+                       std::max(real.tolerance, imag.tolerance),
+                       overflowed ? "; if a partial result overflowed, name a wider accumulator" : "");
 }
 
 Judge::Verdict Judge::operator()(const RealSum& total, const std::byte* result) const {
