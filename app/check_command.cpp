@@ -21,7 +21,7 @@ Status run(const Arguments& arguments) {
     if (!path) {
         refuse("plan: missing; name a file that 'splitplan plan' wrote, or - for standard input");
     }
-    RecordWriter writer(arguments.choice<OutputFormat>("format").value_or(OutputFormat::json), columns, false);
+    RecordWriter writer(output_format(arguments), columns, false);
     const Handler report = [&](const Request& request) {
         const Plan* const plan = std::get_if<Plan>(&request);
         if (plan == nullptr) {

@@ -56,7 +56,7 @@ Json list_everything() {
 }
 
 Status run(const Arguments& arguments) {
-    const OutputFormat format = arguments.choice<OutputFormat>("format").value_or(OutputFormat::json);
+    const OutputFormat format = output_format(arguments);
     RecordWriter writer(format, columns, true);
     if (const auto device = arguments.text("device")) {
         writer.write(profile_to_json(Profiles().find(*device)));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "command.hpp"
 #include "splitplan/json/document.hpp"
 #include "splitplan/plan/names.hpp"
 
@@ -14,6 +15,11 @@ enum class OutputFormat : std::uint8_t { json, table, csv };
 inline Names names_of(OutputFormat /*format*/) {
     static constexpr auto names = std::to_array<std::string_view>({"json", "table", "csv"});
     return names;
+}
+
+/// What `format_option` asks for.
+inline OutputFormat output_format(const Arguments& arguments) {
+    return arguments.choice<OutputFormat>(format_option.name).value_or(OutputFormat::json);
 }
 
 struct Column {

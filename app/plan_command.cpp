@@ -30,8 +30,7 @@ constexpr auto columns = std::to_array<Column>({
 });
 
 Status run(const Arguments& arguments) {
-    RecordWriter writer(arguments.choice<OutputFormat>("format").value_or(OutputFormat::json), columns,
-                        !arguments.text("problems"));
+    RecordWriter writer(output_format(arguments), columns, !arguments.text("problems"));
     Profiles profiles;
     const Status status = for_each_request(
         arguments,

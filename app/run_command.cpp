@@ -131,7 +131,7 @@ Status run(const Arguments& arguments) {
     if (!arguments.all("input").empty() && arguments.text("seed")) {
         refuse("seed: contradicts input, since nothing is generated; leave seed out");
     }
-    RecordWriter writer(arguments.choice<OutputFormat>("format").value_or(OutputFormat::json), columns, !many);
+    RecordWriter writer(output_format(arguments), columns, !many);
     LazySession gpu(arguments);
     std::vector<Array> arrays = read_inputs(arguments.all("input"));
     std::vector<ArrayType> types;
