@@ -5,6 +5,7 @@
 #include "splitplan/plan/planner.hpp"
 #include "splitplan/verify/trial.hpp"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace splitplan {
@@ -191,10 +192,7 @@ std::string label_of(const Problem& problem) {
         return problem.name;
     }
     const Buffer first = buffers_of(problem).front();
-    std::string sizes;
-    for (const u64 size : first.shape) {
-        sizes += fmt::format("{}{}", sizes.empty() ? "" : "x", size);
-    }
+    const std::string sizes = fmt::format("{}", fmt::join(first.shape, "x"));
     return fmt::format("{}-{}-{}", problem_to_json(problem)["op"].get<std::string>(), name_of(first.dtype),
                        sizes.empty() ? "scalar" : sizes);
 }

@@ -3,6 +3,8 @@
 #include "splitplan/io/files.hpp"
 #include "splitplan/io/npy_header.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -108,10 +110,7 @@ Array read_npy(std::istream& input) {
 }
 
 std::string python_tuple(std::span<const u64> shape) {
-    std::string items;
-    for (const u64 size : shape) {
-        items += fmt::format("{}{}", items.empty() ? "" : ", ", size);
-    }
+    const std::string items = fmt::format("{}", fmt::join(shape, ", "));
     return fmt::format("({}{})", items, shape.size() == 1 ? "," : "");
 }
 

@@ -1,7 +1,7 @@
 #include "splitplan/plan/attention/flash_attention.hpp"
 #include "splitplan/plan/attention/tiling.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <numbers>
