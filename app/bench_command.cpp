@@ -1,5 +1,6 @@
 #include "output.hpp"
 #include "requests.hpp"
+#include "running_commands.hpp"
 #include "splitplan/bench/bench.hpp"
 #include "splitplan/embedded.hpp"
 

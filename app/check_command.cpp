@@ -1,4 +1,5 @@
 #include "output.hpp"
+#include "planning_commands.hpp"
 #include "requests.hpp"
 #include "splitplan/bench/bench.hpp"
 

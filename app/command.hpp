@@ -42,11 +42,11 @@ struct Command {
     std::string_view positional; ///< The option that a word without a flag gives, if any.
 };
 
-Command plan_command();
-Command run_command();
-Command bench_command();
-Command check_command();
-Command devices_command();
+/// Commands that `--help` lists under one heading.
+struct CommandGroup {
+    std::string_view heading;
+    std::vector<Command> commands;
+};
 
 inline constexpr Field problems_option{"problems", "FILE",
                                        "Many problems or plans, as JSON Lines or a JSON array; - is standard input"};

@@ -1,5 +1,6 @@
 #include "command.hpp"
 #include "output.hpp"
+#include "running_commands.hpp"
 #include "splitplan/json/profile.hpp"
 #include "splitplan/runtime/local_profile.hpp"
 #include "splitplan/runtime/session.hpp"

@@ -1,5 +1,7 @@
-#include "command.hpp"
+#include "planning_commands.hpp"
+#include "running_commands.hpp"
 #include "splitplan/json/problem.hpp"
+#include "tuning_commands.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -60,17 +62,25 @@ void refuse_extras(const CLI::App& parser) {
 }
 
 Status run(int argc, char** argv) {
-    const std::array commands{plan_command(), run_command(), bench_command(), check_command(), devices_command()};
+    const std::array groups{planning_commands(), running_commands(), tuning_commands()};
     CLI::App parser("Plans how a GPU kernel splits a long axis, and runs and times the kernel.", "splitplan");
     parser.set_version_flag("--version", "splitplan " SPLITPLAN_VERSION);
     parser.footer(std::string(overview))->require_subcommand(0, 1)->allow_extras();
     Arguments arguments;
-    for (const Command& command : commands) {
-        CLI::App& subcommand = *parser.add_subcommand(std::string(command.name), std::string(command.summary));
-        subcommand.footer(fmt::format("Examples:\n{}", command.examples));
-        add_options(subcommand, command.options, "Options", arguments, command.positional);
-        if (command.takes_problem) {
-            add_options(subcommand, problem_fields(), "Problem", arguments);
+    const Command* chosen = nullptr;
+    for (const CommandGroup& group : groups) {
+        for (const Command& command : group.commands) {
+            CLI::App& subcommand = *parser.add_subcommand(std::string(command.name), std::string(command.summary));
+            subcommand.group(std::string(group.heading));
+            // Declaring every command's flags would take longer than planning does.
+            subcommand.preparse_callback([&](std::size_t /*words_left*/) {
+                chosen = &command;
+                subcommand.footer(fmt::format("Examples:\n{}", command.examples));
+                add_options(subcommand, command.options, "Options", arguments, command.positional);
+                if (command.takes_problem) {
+                    add_options(subcommand, problem_fields(), "Problem", arguments);
+                }
+            });
         }
     }
     try {
@@ -82,11 +92,9 @@ Status run(int argc, char** argv) {
         refuse("{}; see --help", error.what());
     }
     refuse_extras(parser);
-    for (const Command& command : commands) {
-        if (const CLI::App& subcommand = *parser.get_subcommand(std::string(command.name)); subcommand.parsed()) {
-            refuse_extras(subcommand);
-            return command.run(arguments);
-        }
+    if (chosen != nullptr) {
+        refuse_extras(*parser.get_subcommand(std::string(chosen->name)));
+        return chosen->run(arguments);
     }
     std::cerr << parser.help();
     return Status::bad_input;

@@ -15,6 +15,9 @@ splitplan_library(verify PUBLIC splitplan::runtime)
 splitplan_library(bench PUBLIC splitplan::verify PRIVATE benchmark::benchmark)
 splitplan_embed(splitplan_bench embedded_suites "${PROJECT_SOURCE_DIR}/configs/suites" "*.jsonl")
 
+include(tune/targets.cmake OPTIONAL)
+include(report/targets.cmake OPTIONAL)
+
 # libsplitplan.so exports the C API and nothing else, so it cannot clash with its host program's libraries.
 add_library(splitplan_c SHARED runtime/c_api.cpp)
 add_library(splitplan::splitplan ALIAS splitplan_c)

@@ -6,7 +6,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(splitplan_test_support OBJECT ${support_sources})
 splitplan_configure(splitplan_test_support)
 target_include_directories(splitplan_test_support PUBLIC .)
-target_link_libraries(splitplan_test_support PUBLIC splitplan::bench doctest::doctest)
+target_link_libraries(splitplan_test_support PUBLIC splitplan::bench $<TARGET_NAME_IF_EXISTS:splitplan::tune> $<TARGET_NAME_IF_EXISTS:splitplan::report> doctest::doctest)
 target_compile_definitions(splitplan_test_support PUBLIC SPLITPLAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            SPLITPLAN_BUILD_DIR="${PROJECT_BINARY_DIR}" SPLITPLAN_OBJDUMP="${SPLITPLAN_OBJDUMP}")
 
@@ -43,7 +43,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
                              "SPLITPLAN_CXX=${CMAKE_CXX_COMPILER} -fsanitize=address,undefined -fno-sanitize-recover=all")
 endif()
 
-splitplan_test_program(library_tests io json plan runtime verify)
+splitplan_test_program(library_tests bench io json plan report runtime tune verify)
 target_link_libraries(library_tests PRIVATE splitplan::splitplan)
 splitplan_test(library COMMAND library_tests)
 

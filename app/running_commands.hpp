@@ -1,0 +1,13 @@
+#pragma once
+
+#include "command.hpp"
+
+namespace splitplan::app {
+
+Command run_command();
+Command bench_command();
+Command devices_command();
+
+inline CommandGroup running_commands() { return {"Running", {run_command(), bench_command(), devices_command()}}; }
+
+} // namespace splitplan::app

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "command.hpp"
+
+namespace splitplan::app {
+
+inline CommandGroup tuning_commands() { return {"Tuning", {}}; }
+
+} // namespace splitplan::app
