@@ -5,6 +5,7 @@
 
 #include <array>
 #include <optional>
+#include <vector>
 
 namespace splitplan {
 
@@ -36,6 +37,12 @@ struct Constraints {
     std::optional<u64> max_workspace;
     std::optional<Finish> finish; ///< Applies where there are several splits.
     bool batch_invariant = false;
+
+    // Either of these asks for a plan for the user's own kernel: see own_kernel.hpp.
+    std::vector<u64> tile;
+    std::optional<u64> blocks_per_cu;
+
+    [[nodiscard]] bool for_own_kernel() const { return !tile.empty() || blocks_per_cu.has_value(); }
 
     bool operator==(const Constraints&) const = default;
 };
