@@ -15,5 +15,6 @@ struct EmbeddedFile {
 std::span<const EmbeddedFile> embedded_profiles();
 std::span<const EmbeddedFile> embedded_kernels();
 std::span<const EmbeddedFile> embedded_suites();
+std::span<const EmbeddedFile> embedded_report_files();
 
 } // namespace splitplan

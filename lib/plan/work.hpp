@@ -12,6 +12,12 @@ namespace splitplan {
 struct Work {
     Workload main; ///< The slowest launch, the merge aside. It has no blocks if nothing is launched.
     MergeWork merge;
+
+    void keep_slower(const Workload& launch, const Profile& profile) {
+        if (estimate_us(launch, profile) > estimate_us(main, profile)) {
+            main = launch;
+        }
+    }
 };
 
 } // namespace splitplan

@@ -1,7 +1,5 @@
 #include "splitplan/plan/attention/cost.hpp"
 
-#include "splitplan/plan/cost_model.hpp"
-
 #include <bit>
 #include <cmath>
 
@@ -86,16 +84,7 @@ MergeWork merge_work(const Tiling& tiling, const Census& census) {
     return merge;
 }
 
-} // namespace
-
-u64 resident_blocks(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile) {
-    return resident_blocks(block_shape(setting, schedule, tiling), profile);
-}
-
-double time_us(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile) {
-    if (tiling.blocks == 0) {
-        return 0;
-    }
+Work average_work(const Setting& setting, const Schedule& schedule, const Tiling& tiling) {
     const Problem& problem = setting.problem;
     const Census census = take_census(setting, schedule, tiling);
     const u64 busy_shares = std::min(tiling.shares, census.pieces);
@@ -107,13 +96,34 @@ double time_us(const Setting& setting, const Schedule& schedule, const Tiling& t
     all.written_bytes = real(problem.batch * problem.heads) * row_bytes;
     all.read_bytes = all.written_bytes + 2 * real(census.keys * problem.kv_heads) *
                                              (row_bytes + run_start_bytes / real(setting.step_keys(schedule)));
-    double time = estimate_us(all, profile);
+    return {all, merge_work(tiling, census)};
+}
+
+} // namespace
+
+u64 resident_blocks(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile) {
+    return resident_blocks(block_shape(setting, schedule, tiling), profile);
+}
+
+double time_us(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile) {
+    if (tiling.blocks == 0) {
+        return 0;
+    }
+    const Work work = average_work(setting, schedule, tiling);
+    double time = estimate_us(work.main, profile);
     if (setting.ragged && schedule.sharing == Sharing::per_sequence) {
         // The fullest block takes far more than the average, and may start at any time.
         const u64 keys = std::min<u64>(tiling.line.chunk, setting.longest);
         time = std::hypot(time, estimate_us(workload(setting, schedule, tiling, 1, keys, 1), profile));
     }
-    return time + estimate_us(merge_work(tiling, census), profile);
+    return time + estimate_us(work.merge, profile);
+}
+
+Work work_of(const Problem& problem, const Constraints& constraints, const Profile& profile,
+             const Candidate& candidate) {
+    const Setting setting(problem, constraints, profile.device);
+    const Tiling tiling = tile(setting, candidate.split, candidate.schedule);
+    return tiling.blocks == 0 ? Work{} : average_work(setting, candidate.schedule, tiling);
 }
 
 } // namespace splitplan::attention

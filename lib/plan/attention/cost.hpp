@@ -1,6 +1,7 @@
 #pragma once
 
 #include "splitplan/plan/attention/tiling.hpp"
+#include "splitplan/plan/work.hpp"
 
 namespace splitplan::attention {
 
@@ -8,5 +9,8 @@ namespace splitplan::attention {
 u64 resident_blocks(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile);
 
 double time_us(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile);
+
+Work work_of(const Problem& problem, const Constraints& constraints, const Profile& profile,
+             const Candidate& candidate);
 
 } // namespace splitplan::attention

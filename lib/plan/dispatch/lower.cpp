@@ -1,7 +1,6 @@
 #include "splitplan/kernels/dispatch/probe.hpp"
-#include "splitplan/plan/cost_model.hpp"
 #include "splitplan/plan/dispatch/builder.hpp"
-#include "splitplan/plan/dispatch/dispatch.hpp"
+#include "splitplan/plan/dispatch/cost.hpp"
 #include "splitplan/plan/dispatch/local_size.hpp"
 
 namespace splitplan::dispatch {
@@ -36,18 +35,17 @@ Builder builder_for(const Problem& problem, const Device& device) {
     return builder;
 }
 
-double probe_us(const Placement& placement, const Profile& profile) {
+Workload probe_workload(const Placement& placement, const Device& device) {
     const u64 blocks = volume(placement.groups());
     const auto bytes = static_cast<double>(volume(placement.extent) * sizeof(kernels::u32));
-    return estimate_us(Workload{.blocks = blocks,
-                                .threads = ceil_multiple(volume(placement.local), profile.device.wave_size),
-                                .registers = probe_registers,
-                                .read_bytes = bytes,
-                                .written_bytes = bytes,
-                                .block_bytes = bytes / static_cast<double>(blocks),
-                                .round_trips = 1,
-                                .instructions = probe_instructions},
-                       profile);
+    return {.blocks = blocks,
+            .threads = ceil_multiple(volume(placement.local), device.wave_size),
+            .registers = probe_registers,
+            .read_bytes = bytes,
+            .written_bytes = bytes,
+            .block_bytes = bytes / static_cast<double>(blocks),
+            .round_trips = 1,
+            .instructions = probe_instructions};
 }
 
 kernels::GlobalId id_of(const Dim3& values) { return {values[0], values[1], values[2]}; }
@@ -63,9 +61,18 @@ void refuse_block_size(const Constraints& constraints) {
 std::vector<Candidate> candidates(const Problem& problem, const Constraints& /*constraints*/, const Profile& profile) {
     Candidate only;
     for (const Placement& placement : builder_for(problem, profile.device).build()) {
-        only.time_us += probe_us(placement, profile);
+        only.time_us += estimate_us(probe_workload(placement, profile.device), profile);
     }
     return {only};
+}
+
+Work work_of(const Problem& problem, const Constraints& /*constraints*/, const Profile& profile,
+             const Candidate& /*candidate*/) {
+    Work work;
+    for (const Placement& placement : builder_for(problem, profile.device).build()) {
+        work.keep_slower(probe_workload(placement, profile.device), profile);
+    }
+    return work;
 }
 
 Lowered lower(const Problem& problem, const Constraints& constraints, const Device& device, const Split& /*split*/,

@@ -1,4 +1,4 @@
-#include "splitplan/plan/cost_model.hpp"
+#include "splitplan/plan/transfer/cost.hpp"
 #include "splitplan/plan/transfer/strips.hpp"
 
 namespace splitplan::transfer {
@@ -12,21 +12,26 @@ constexpr u64 registers = 32;
 constexpr double instructions_a_byte = 25;
 constexpr double instructions_a_packet = 35;
 
-double strip_us(const Strip& strip, const ByteMove& move, const Schedule& schedule, const Profile& profile) {
+Workload strip_workload(const Strip& strip, const ByteMove& move, const Schedule& schedule) {
     const u64 blocks = ceil_div(strip.slots, schedule.block_size);
     const auto written = static_cast<double>(strip.width * move.sizes[1] * move.sizes[2]);
     // Edge bytes beyond a row's slots are moved one after another.
     const auto turns =
         static_cast<double>(strip.by_packet ? ceil_div(std::min(strip.width, packet_bytes), strip.row_slots) : 1);
-    const bool has_remainder = schedule.mode == Mode::walker && blocks > 1 && strip.slots % schedule.block_size != 0;
-    const Workload work{.blocks = blocks,
-                        .threads = schedule.block_size,
-                        .registers = registers,
-                        .read_bytes = move.value ? 0 : written,
-                        .written_bytes = written,
-                        .block_bytes = written / static_cast<double>(blocks),
-                        .round_trips = move.value ? 0.0 : 1.0,
-                        .instructions = turns * instructions_a_byte + (strip.by_packet ? instructions_a_packet : 0)};
+    return {.blocks = blocks,
+            .threads = schedule.block_size,
+            .registers = registers,
+            .read_bytes = move.value ? 0 : written,
+            .written_bytes = written,
+            .block_bytes = written / static_cast<double>(blocks),
+            .round_trips = move.value ? 0.0 : 1.0,
+            .instructions = turns * instructions_a_byte + (strip.by_packet ? instructions_a_packet : 0)};
+}
+
+double strip_us(const Strip& strip, const ByteMove& move, const Schedule& schedule, const Profile& profile) {
+    const Workload work = strip_workload(strip, move, schedule);
+    const bool has_remainder =
+        schedule.mode == Mode::walker && work.blocks > 1 && strip.slots % schedule.block_size != 0;
     return estimate_us(work, profile) + (has_remainder ? profile.costs.launch_us : 0);
 }
 
@@ -48,6 +53,16 @@ std::vector<Candidate> candidates(const Problem& problem, const Constraints& con
         }
     }
     return listed;
+}
+
+Work work_of(const Problem& problem, const Constraints& /*constraints*/, const Profile& profile,
+             const Candidate& candidate) {
+    const ByteMove move = byte_move_of(problem);
+    Work work;
+    for (const Strip& strip : strips_of(move, candidate.schedule.mode)) {
+        work.keep_slower(strip_workload(strip, move, candidate.schedule), profile);
+    }
+    return work;
 }
 
 } // namespace splitplan::transfer
