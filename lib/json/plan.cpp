@@ -26,12 +26,6 @@ Json split_to_json(const Split& split) {
     return json;
 }
 
-Json schedule_to_json(const Operation& operation, const Schedule& schedule) {
-    return std::visit(
-        [&]<class Op>(const Op&) { return Format<Op>::write_schedule(std::get<typename Op::Schedule>(schedule)); },
-        operation);
-}
-
 Json workspace_to_json(const Workspace& workspace) {
     Json regions = Json::array();
     for (const WorkspaceRegion& region : workspace.regions) {
@@ -79,11 +73,7 @@ Plan rebuild(const Problem& problem, const Device& device, const Fields& fields)
         audit_split(*length, candidate.split.splits, candidate.split.chunk, split.need("last_chunk", &Fields::size),
                     problem.constraints.policy == Policy::padded);
     }
-    std::visit(
-        [&]<class Op>(const Op&) {
-            candidate.schedule = Format<Op>::read_schedule(Fields("schedule", fields.need("schedule")));
-        },
-        problem.operation);
+    candidate.schedule = schedule_from_json(problem.operation, fields.need("schedule"));
     Plan plan = make_plan(problem, device, candidate);
     const Fields estimate("estimate", fields.need("estimate"));
     plan.estimate = {estimate.need("time_us", &Fields::real), estimate.need("calibrated", &Fields::flag)};
@@ -91,6 +81,18 @@ Plan rebuild(const Problem& problem, const Device& device, const Fields& fields)
 }
 
 } // namespace
+
+Json schedule_to_json(const Operation& operation, const Schedule& schedule) {
+    return std::visit(
+        [&]<class Op>(const Op&) { return Format<Op>::write_schedule(std::get<typename Op::Schedule>(schedule)); },
+        operation);
+}
+
+Schedule schedule_from_json(const Operation& operation, const Json& json) {
+    return std::visit(
+        [&]<class Op>(const Op&) -> Schedule { return Format<Op>::read_schedule(Fields("schedule", json)); },
+        operation);
+}
 
 Json plan_to_json(const Plan& plan) {
     const Operation& operation = plan.problem.operation;

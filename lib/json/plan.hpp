@@ -7,6 +7,9 @@ namespace splitplan {
 
 Json plan_to_json(const Plan& plan);
 
+Json schedule_to_json(const Operation& operation, const Schedule& schedule);
+Schedule schedule_from_json(const Operation& operation, const Json& json);
+
 /// Tells a plan from a problem.
 bool is_plan(const Json& json);
 
