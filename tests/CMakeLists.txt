@@ -65,3 +65,10 @@ foreach(target "gfx90a;mi210;hip" "gfx942;mi300x;${newest_hip}" "gfx1100;rx7900x
   splitplan_test(compile-${architecture} COMMAND compile_tests
                  ENVIRONMENT SPLITPLAN_TEST_DEVICE=${device} SPLITPLAN_TEST_BACKEND=${backend} ${${backend}_environment})
 endforeach()
+
+# Its times mean something in a release build only, so the test just sees that it runs.
+add_executable(planning_benchmark speed/planning.cpp)
+splitplan_configure(planning_benchmark)
+target_link_libraries(planning_benchmark PRIVATE splitplan::json benchmark::benchmark)
+set_target_properties(planning_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+splitplan_test(planning-benchmark COMMAND planning_benchmark --benchmark_min_time=0.001)
