@@ -31,10 +31,33 @@ struct MergeWork {
     double tail_steps = 0;
 };
 
+/// The parts of a launch's estimate.
+struct Terms {
+    double launch_us = 0;
+    double ends_us = 0; ///< The first trip to memory and the last block's tail, which nothing overlaps.
+
+    // The limits on the time between the ends.
+    double memory_us = 0;
+    double unit_bytes_us = 0;
+    double instructions_us = 0;
+    double block_starts_us = 0;
+    double latency_us = 0;
+
+    double middle_us = 0; ///< The limits together.
+    double uneven_us = 0; ///< What is lost where blocks hand over, and at the end.
+
+    [[nodiscard]] double total_us() const { return launch_us + ends_us + middle_us + uneven_us; }
+};
+
 /// Blocks that one compute unit holds at once.
 u64 resident_blocks(const Workload& work, const Profile& profile);
 
+Terms terms_of(const Workload& work, const Profile& profile);
 double estimate_us(const Workload& work, const Profile& profile);
 double estimate_us(const MergeWork& work, const Profile& profile);
+
+/// A cheap lower bound on the estimate of any launch of these blocks that has at least these bytes, trips,
+/// instructions and steps. It lets a search pass over candidates that cannot win.
+double least_us(const Workload& work, const Profile& profile);
 
 } // namespace splitplan

@@ -1,5 +1,7 @@
 #include "splitplan/plan/planner.hpp"
 
+#include "splitplan/plan/reduce/cost.hpp"
+
 #include <algorithm>
 
 namespace splitplan {
@@ -31,20 +33,22 @@ void refuse_split_constraints(const Constraints& constraints) {
     }
 }
 
-/// The problem must be complete. The list is never empty: an operation refuses what it cannot plan.
-template <class Consume>
-auto with_candidates(const Problem& problem, const Profile& profile, Consume consume) {
-    check_block_size(problem.constraints, profile.device);
-    return std::visit(
-        [&](const auto& operation) { return consume(candidates(operation, problem.constraints, profile)); },
-        problem.operation);
+/// An operation with many candidates defines `fastest_of`. The list is never empty: it refuses what it cannot plan.
+template <class Op>
+auto fastest_of(const Op& operation, const Constraints& constraints, const Profile& profile) {
+    return std::ranges::min(candidates(operation, constraints, profile), {},
+                            &CandidateOf<typename Op::Schedule>::time_us);
 }
 
+/// The problem must be complete.
 Candidate fastest_candidate(const Problem& problem, const Profile& profile) {
-    return with_candidates(problem, profile, [](const auto& listed) {
-        const auto& best = *std::ranges::min_element(listed, {}, [](const auto& each) { return each.time_us; });
-        return Candidate{best.split, best.schedule, best.time_us};
-    });
+    check_block_size(problem.constraints, profile.device);
+    return std::visit(
+        [&](const auto& operation) {
+            const auto best = fastest_of(operation, problem.constraints, profile);
+            return Candidate{best.split, best.schedule, best.time_us};
+        },
+        problem.operation);
 }
 
 } // namespace
@@ -127,11 +131,15 @@ std::optional<ByteMove> runtime_call_for(const Problem& problem) {
 
 std::vector<Candidate> list_candidates(const Problem& problem, const Profile& profile) {
     std::vector<Candidate> all;
-    with_candidates(complete(problem), profile, [&](const auto& listed) {
-        for (const auto& each : listed) {
-            all.push_back({each.split, each.schedule, each.time_us});
-        }
-    });
+    const Problem completed = complete(problem);
+    check_block_size(completed.constraints, profile.device);
+    std::visit(
+        [&](const auto& operation) {
+            for (const auto& each : candidates(operation, completed.constraints, profile)) {
+                all.push_back({each.split, each.schedule, each.time_us});
+            }
+        },
+        completed.operation);
     std::ranges::stable_sort(all, {}, &Candidate::time_us);
     return all;
 }

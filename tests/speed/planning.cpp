@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include <chrono>
 #include <random>
 
 namespace splitplan {
@@ -91,6 +92,21 @@ constexpr auto families = std::to_array<Family>({
     {"copy-fill", &RandomText::transfer},
 });
 
+/// The time that a share of the problems stay under, each at its best of five.
+void report_slowest(benchmark::State& state, std::span<const Problem> problems, const Profile& profile) {
+    using Clock = std::chrono::steady_clock;
+    std::vector<double> times(problems.size(), HUGE_VAL);
+    for (std::size_t turn = 0; turn < 5 * problems.size(); ++turn) {
+        const std::size_t at = turn % problems.size();
+        const auto start = Clock::now();
+        benchmark::DoNotOptimize(make_plan(problems[at], profile));
+        times[at] = std::min(times[at], std::chrono::duration<double, std::micro>(Clock::now() - start).count());
+    }
+    std::ranges::sort(times);
+    state.counters["p99_us"] = times[times.size() * 99 / 100];
+    state.counters["slowest_us"] = times.back();
+}
+
 void plan(benchmark::State& state, const Family& family, std::string_view device) {
     const Profile profile = load_profile(device);
     RandomText random;
@@ -101,6 +117,7 @@ void plan(benchmark::State& state, const Family& family, std::string_view device
             benchmark::DoNotOptimize(make_plan(problem, profile));
         }
     }
+    report_slowest(state, problems, profile);
 }
 
 void print_problems(u64 count) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 namespace splitplan::reduce {
@@ -16,11 +17,14 @@ constexpr u64 invariant_batch = 32;
 /// Quarters of a block for each compute unit. Whole numbers of blocks keep the units level; many let the GPU do so.
 constexpr auto unit_quarters = std::to_array<u64>({1, 2, 4, 8, 12, 16, 24, 32, 64, 128, 256, 512});
 
+/// A search for the fastest bounds each split from below, and scores only those that may win.
+enum class Wanted : std::uint8_t { all, fastest };
+
 class CandidateList {
 public:
-    CandidateList(const Problem& problem, const Constraints& constraints, const Profile& profile)
-        : setting_(problem, constraints, profile.device), scorer_(problem, setting_, profile), profile_(profile),
-          rule_(setting_.geometry.length, constraints) {}
+    CandidateList(const Problem& problem, const Constraints& constraints, const Profile& profile, Wanted wanted)
+        : wanted_(wanted), setting_(problem, constraints, profile.device), scorer_(problem, setting_, profile),
+          profile_(profile), rule_(setting_.geometry.length, constraints) {}
 
     std::vector<Candidate> list() && {
         const std::vector<u64> sizes = block_sizes();
@@ -138,16 +142,22 @@ private:
     void add_splits(const Schedule& schedule) {
         const u64 granule = granule_of(schedule.pattern);
         const Split fewest = rule_.near(1, granule);
-        const auto [tiles, loads] = add_unrolls(fewest, schedule);
-        if (rule_.fixes_count() || tiles == 0) {
+        const std::optional<Tiling> tiling = add_unrolls(fewest, schedule);
+        if (rule_.fixes_count() || !tiling || tiling->tiles == 0) {
             return;
         }
+        const u64 loads = std::max<u64>(loads_per_thread(setting_, fewest, schedule, *tiling), 1);
         u64 previous = fewest.splits;
         for (const u64 quarters : unit_quarters) {
-            const u64 wanted = std::min(profile_.device.compute_units * quarters / 4 / tiles, loads);
-            if (const Split split = rule_.near(wanted, granule); split.splits > previous) {
-                add_unrolls(split, schedule);
+            const u64 count = std::min(profile_.device.compute_units * quarters / 4 / tiling->tiles, loads);
+            if (count <= previous) {
+                continue;
+            }
+            if (const Split split = rule_.near(count, granule); split.splits > previous) {
                 previous = split.splits;
+                if (wanted_ == Wanted::all || scorer_.least_us(split, schedule, *tiling) < time_to_beat()) {
+                    add_unrolls(split, schedule);
+                }
             }
         }
     }
@@ -169,49 +179,75 @@ private:
         return std::max<u64>(cache_line_bytes / setting_.element_bytes, 1);
     }
 
-    struct Grain {
-        u64 tiles = 0; ///< 0 if the schedule cannot be used.
-        u64 loads = 0;
-    };
-
-    /// Tries batches of about four and about eight loads, evened out where there are few, with each finish.
-    Grain add_unrolls(const Split& split, Schedule schedule) {
+    /// Tries batches of about four and about eight loads, evened out where there are few, with each finish. Returns
+    /// the tiling, unless it is refused.
+    std::optional<Tiling> add_unrolls(const Split& split, Schedule schedule) {
         const std::optional<Finish> asked = setting_.constraints.finish;
         schedule.finish = split.splits == 1 ? Finish::none : asked.value_or(Finish::second_launch);
         schedule.unroll = 1;
         const Tiling tiling = tile(setting_, split, schedule);
         if (!tiling.refusal.empty()) {
             last_refusal_ = tiling.refusal;
-            return {};
+            return std::nullopt;
         }
+        const std::optional<double> merge_us = merge_time(split, schedule, tiling);
+        Schedule single = schedule;
+        single.finish = Finish::single_launch;
+        const std::optional<double> single_us = split.splits > 1 && !asked && profile_.single_launch_finish
+                                                    ? merge_time(split, single, tile(setting_, split, single))
+                                                    : std::nullopt;
         const u64 loads = std::max<u64>(loads_per_thread(setting_, split, schedule, tiling), 1);
         u64 previous = 0;
-        for (const u64 most : {4, 8}) {
-            schedule.unroll = loads > 4 * most ? most : ceil_div(loads, ceil_div(loads, most));
-            if (std::exchange(previous, schedule.unroll) == schedule.unroll) {
-                continue;
-            }
-            add(split, schedule);
-            if (split.splits > 1 && !asked && profile_.single_launch_finish) {
-                Schedule single = schedule;
-                single.finish = Finish::single_launch;
-                add(split, single);
+        for (const u64 most : {largest_listed_unroll / 2, largest_listed_unroll}) {
+            single.unroll = schedule.unroll = loads > 4 * most ? most : ceil_div(loads, ceil_div(loads, most));
+            if (std::exchange(previous, schedule.unroll) != schedule.unroll) {
+                const double first_us = first_time(split, schedule, tiling);
+                keep(split, schedule, first_us, merge_us);
+                keep(split, single, first_us, single_us);
             }
         }
-        return {tiling.tiles, loads};
+        return tiling;
     }
 
     void add(const Split& split, const Schedule& schedule) {
         const Tiling tiling = tile(setting_, split, schedule);
-        if (!tiling.refusal.empty()) {
-            last_refusal_ = tiling.refusal;
-        } else if (tiling.workspace_bytes > setting_.constraints.max_workspace.value_or(~u64{0})) {
-            least_workspace_ = std::min(least_workspace_.value_or(~u64{0}), tiling.workspace_bytes);
-        } else {
-            listed_.push_back({split, schedule, scorer_.time_us(split, schedule, tiling)});
+        if (const std::optional<double> merge_us = merge_time(split, schedule, tiling)) {
+            keep(split, schedule, first_time(split, schedule, tiling), merge_us);
         }
     }
 
+    [[nodiscard]] double first_time(const Split& split, const Schedule& schedule, const Tiling& tiling) const {
+        return tiling.blocks == 0 ? 0 : estimate_us(scorer_.describe(split, schedule, tiling), profile_);
+    }
+
+    /// None if the schedule cannot be used.
+    std::optional<double> merge_time(const Split& split, const Schedule& schedule, const Tiling& tiling) {
+        if (!tiling.refusal.empty()) {
+            last_refusal_ = tiling.refusal;
+            return std::nullopt;
+        }
+        if (tiling.workspace_bytes > setting_.constraints.max_workspace.value_or(~u64{0})) {
+            least_workspace_ = std::min(least_workspace_.value_or(~u64{0}), tiling.workspace_bytes);
+            return std::nullopt;
+        }
+        return tiling.blocks == 0 ? 0 : estimate_us(scorer_.describe_merge(split, schedule, tiling), profile_);
+    }
+
+    void keep(const Split& split, const Schedule& schedule, double first_us, std::optional<double> merge_us) {
+        if (!merge_us || first_us + *merge_us >= time_to_beat()) {
+            return;
+        }
+        if (wanted_ == Wanted::fastest) {
+            listed_.clear();
+        }
+        listed_.push_back({split, schedule, first_us + *merge_us});
+    }
+
+    [[nodiscard]] double time_to_beat() const {
+        return wanted_ == Wanted::fastest && !listed_.empty() ? listed_.front().time_us : HUGE_VAL;
+    }
+
+    Wanted wanted_;
     Setting setting_;
     Scorer scorer_;
     const Profile& profile_;
@@ -229,17 +265,26 @@ Candidate invariant_candidate(Problem problem, Constraints constraints, const Pr
     problem.axes = {1};
     problem.strides = {length, 1};
     constraints.max_workspace = std::nullopt;
-    return std::ranges::min(CandidateList(problem, constraints, profile).list(), {}, &Candidate::time_us);
+    return CandidateList(problem, constraints, profile, Wanted::fastest).list().front();
+}
+
+std::vector<Candidate> search(const Problem& problem, const Constraints& constraints, const Profile& profile,
+                              Wanted wanted) {
+    CandidateList list(problem, constraints, profile, wanted);
+    if (constraints.batch_invariant && needs_fixed_order(problem, constraints)) {
+        return std::move(list).only(invariant_candidate(problem, constraints, profile));
+    }
+    return std::move(list).list();
 }
 
 } // namespace
 
 std::vector<Candidate> candidates(const Problem& problem, const Constraints& constraints, const Profile& profile) {
-    CandidateList list(problem, constraints, profile);
-    if (constraints.batch_invariant && needs_fixed_order(problem, constraints)) {
-        return std::move(list).only(invariant_candidate(problem, constraints, profile));
-    }
-    return std::move(list).list();
+    return search(problem, constraints, profile, Wanted::all);
+}
+
+Candidate fastest_of(const Problem& problem, const Constraints& constraints, const Profile& profile) {
+    return search(problem, constraints, profile, Wanted::fastest).front();
 }
 
 } // namespace splitplan::reduce

@@ -2,7 +2,6 @@
 
 #include "splitplan/kernels/reduce/column_folder.hpp"
 #include "splitplan/kernels/reduce/config.hpp"
-#include "splitplan/plan/cost_model.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -51,6 +50,32 @@ double real(u64 value) { return static_cast<double>(value); }
 
 double steps_over(u64 lanes) { return std::countr_zero(lanes); }
 
+bool tracks_positions(const Setting& setting) { return setting.state.form == State::Form::position_and_value; }
+
+/// Operations to unpack an element and merge it.
+double element_operations(const Setting& setting) {
+    return real((setting.element_bytes < 4 ? 1 : 0) + ceil_div(setting.state.value_bytes, 4));
+}
+
+double folding_a_column_load(const Setting& setting, const Tiling& tiling, bool paired) {
+    return real(tiling.width) * (element_operations(setting) * (paired ? per_paired_element : per_column_element) +
+                                 (tracks_positions(setting) ? per_tracked_position : 0));
+}
+
+double folding_a_row_load(const Setting& setting, const Tiling& tiling) {
+    return real(tiling.width) * element_operations(setting) * per_row_element +
+           (tracks_positions(setting) ? 2 * per_tracked_position : 0) + (setting.geometry.reduced.size() > 1 ? 10 : 0);
+}
+
+/// A tile that is narrower than a row reads it in pieces.
+void charge_column_pieces(const Setting& setting, const Tiling& tiling, bool aligned, Workload& work) {
+    if (tiling.tile_outputs < tiling.line_outputs) {
+        const double piece = real(tiling.tile_outputs * tiling.run * setting.element_bytes);
+        work.read_bytes *= 1 + (aligned ? column_piece_overhead : unaligned_piece_overhead) / piece;
+        work.block_bytes *= 1 + unit_piece_overhead / piece;
+    }
+}
+
 /// Builds the `Workload` of one candidate.
 class Describer {
 public:
@@ -58,8 +83,7 @@ public:
         : setting_(setting), split_(split), schedule_(schedule), tiling_(tiling),
           loads_(std::max<u64>(loads_per_thread(setting, split, schedule, tiling), 1)),
           rounds_(ceil_div(loads_, schedule.unroll)), state_words_(ceil_div(tiling.state_bytes, 4)),
-          tracks_positions_(setting.state.form == State::Form::position_and_value),
-          element_(real((setting.element_bytes < 4 ? 1 : 0) + ceil_div(setting.state.value_bytes, 4))),
+          tracks_positions_(tracks_positions(setting)),
           team_merge_(steps_over(std::min(tiling.lanes, setting.device.wave_size)) * real(1 + 2 * state_words_)) {}
 
     Workload describe(double read_bytes, double written_bytes) && {
@@ -101,8 +125,7 @@ private:
         const double width = real(tiling_.width);
         const double slot = per_gathered_slot + 2 * real(state_words_) + (tiling_.skewed ? per_skewed_slot : 0);
         const bool paired = setting_.state.pairs_bytes && loads_ + schedule_.unroll <= kernels::max_paired_turns;
-        each_load_ += width * (element_ * (paired ? per_paired_element : per_column_element) +
-                               (tracks_positions_ ? per_tracked_position : 0));
+        each_load_ += folding_a_column_load(setting_, tiling_, paired);
         epilogue_ = width * (real(state_words_) + (tracks_positions_ ? per_ranked_slot : 0)) +
                     results_a_team() * (per_result + team_merge_ +
                                         real(ceil_div(tiling_.rows_per_pass * tiling_.run, tiling_.lanes)) * slot);
@@ -113,11 +136,7 @@ private:
             work_.registers += setting_.element_bytes < 4 ? 2 * schedule_.unroll : 0;
             work_.block_bytes *= shifted_load_slowdown;
         }
-        if (tiling_.tile_outputs < tiling_.line_outputs) {
-            const double piece = real(tiling_.tile_outputs * tiling_.run * setting_.element_bytes);
-            work_.read_bytes *= 1 + (tiling_.aligned ? column_piece_overhead : unaligned_piece_overhead) / piece;
-            work_.block_bytes *= 1 + unit_piece_overhead / piece;
-        }
+        charge_column_pieces(setting_, tiling_, tiling_.aligned, work_);
     }
 
     /// The most words of one bank of shared memory that 32 neighbouring threads read at once, by the element.
@@ -138,7 +157,7 @@ private:
         const double reads = real(ceil_div(split_.length, tiling_.lanes * tiling_.width));
         epilogue_ = results_a_team() * (per_result + team_merge_ + (tracks_positions_ ? 2 * width : 0) +
                                         reads * (per_staged_read * std::max(real(bank_conflicts()) - 1, 1.0) +
-                                                 position + width * per_row_element * element_));
+                                                 position + width * per_row_element * element_operations(setting_)));
         work_.registers += 4;
         work_.tail_steps += staging_steps;
         work_.read_bytes *= 1 + staged_load_overhead * real(schedule_.unroll);
@@ -147,8 +166,7 @@ private:
     void describe_rows() {
         const double width = real(tiling_.width);
         const bool in_runs = setting_.geometry.reduced.size() > 1;
-        each_load_ += width * element_ * per_row_element + (tracks_positions_ ? 2 * per_tracked_position : 0) +
-                      (in_runs ? 10 : 0);
+        each_load_ += folding_a_row_load(setting_, tiling_);
         epilogue_ = per_result + team_merge_ + (tracks_positions_ ? width * per_tracked_position : 0);
         work_.registers += (tracks_positions_ ? 8 : 0) + (in_runs ? 8 : 0);
         if (schedule_.pattern == Pattern::rows && in_runs) {
@@ -186,27 +204,11 @@ private:
     u64 rounds_;
     u64 state_words_;
     bool tracks_positions_;
-    double element_; ///< Operations to unpack an element and merge it.
     double team_merge_;
     double each_load_ = per_load;
     double epilogue_ = 0;
     Workload work_;
 };
-
-MergeWork describe_merge(const Setting& setting, const Split& split, const Schedule& schedule, const Tiling& tiling) {
-    if (schedule.finish == Finish::none) {
-        return {};
-    }
-    const bool single = schedule.finish == Finish::single_launch;
-    const u64 teams = (single ? schedule.block_size : tiling.merge_block_size) / tiling.merge_lanes;
-    const u64 outputs = std::min(single ? tiling.tile_outputs : teams, setting.geometry.outputs);
-    const u64 in_flight = kernels::partials_in_flight(tiling.state_bytes);
-    return {.finish = schedule.finish,
-            .round_trips = real(ceil_div(outputs, teams) * ceil_div(split.splits, in_flight * tiling.merge_lanes)),
-            .block_bytes = real(outputs) * real(split.splits * tiling.partial_bytes),
-            .total_bytes = 2 * real(tiling.workspace_bytes),
-            .tail_steps = steps_over(std::min(tiling.merge_lanes, std::bit_ceil(split.splits)))};
-}
 
 } // namespace
 
@@ -230,12 +232,64 @@ Scorer::Scorer(const Problem& problem, const Setting& setting, const Profile& pr
     : setting_(setting), profile_(profile), input_bytes_(real(distinct_elements(problem) * setting.element_bytes)),
       output_bytes_(real(setting.geometry.outputs * output_bytes(problem))) {}
 
-double Scorer::time_us(const Split& split, const Schedule& schedule, const Tiling& tiling) const {
-    if (tiling.blocks == 0) {
-        return 0;
+Workload Scorer::describe(const Split& split, const Schedule& schedule, const Tiling& tiling) const {
+    return Describer(setting_, split, schedule, tiling).describe(input_bytes_, output_bytes_);
+}
+
+MergeWork Scorer::describe_merge(const Split& split, const Schedule& schedule, const Tiling& tiling) const {
+    if (schedule.finish == Finish::none) {
+        return {};
     }
-    return estimate_us(Describer(setting_, split, schedule, tiling).describe(input_bytes_, output_bytes_), profile_) +
-           estimate_us(describe_merge(setting_, split, schedule, tiling), profile_);
+    const bool single = schedule.finish == Finish::single_launch;
+    const u64 teams = (single ? schedule.block_size : tiling.merge_block_size) / tiling.merge_lanes;
+    const u64 outputs = std::min(single ? tiling.tile_outputs : teams, setting_.geometry.outputs);
+    const u64 in_flight = kernels::partials_in_flight(tiling.state_bytes);
+    return {.finish = schedule.finish,
+            .round_trips = real(ceil_div(outputs, teams) * ceil_div(split.splits, in_flight * tiling.merge_lanes)),
+            .block_bytes = real(outputs) * real(split.splits * tiling.partial_bytes),
+            .total_bytes = 2 * real(tiling.workspace_bytes),
+            .tail_steps = steps_over(std::min(tiling.merge_lanes, std::bit_ceil(split.splits)))};
+}
+
+double Scorer::least_us(const Split& split, const Schedule& schedule, const Tiling& sibling) const {
+    const bool columns = is_columns(schedule.pattern);
+    const double block_elements = real(std::min(sibling.tile_outputs, setting_.geometry.outputs)) * real(split.end(0));
+    // Of the tiling, only the alignment, the rows of a pass and the columns' lanes depend on the split.
+    const u64 loads = std::max<u64>(loads_per_thread(setting_, split, schedule, sibling), 1);
+    const double each_load = per_load + (columns ? folding_a_column_load(setting_, sibling, setting_.state.pairs_bytes)
+                                                 : folding_a_row_load(setting_, sibling));
+    Workload work{.blocks = saturating_multiply(sibling.tiles, split.splits),
+                  .threads = schedule.block_size,
+                  .read_bytes = input_bytes_,
+                  .written_bytes = output_bytes_,
+                  .block_bytes = block_elements * real(setting_.element_bytes),
+                  .round_trips = real(ceil_div(loads, largest_listed_unroll)),
+                  .instructions = setup + real(loads) * each_load,
+                  .tail_instructions = last_batch_share * each_load,
+                  .tail_steps = columns ? column_barrier_steps : steps_over(sibling.lanes)};
+    if (columns) {
+        charge_column_pieces(setting_, sibling, true, work);
+    }
+    const Costs& costs = profile_.costs;
+    const bool single = costs.single_launch_us < costs.second_launch_us &&
+                        (profile_.single_launch_finish || setting_.constraints.finish);
+    const MergeWork merge{.finish = single ? Finish::single_launch : Finish::second_launch,
+                          .round_trips = 1,
+                          .total_bytes = 2 * real(setting_.geometry.outputs) * real(split.splits) *
+                                         real(setting_.state.value_bytes)};
+    return splitplan::least_us(work, profile_) + estimate_us(merge, profile_);
+}
+
+Work work_of(const Problem& problem, const Constraints& constraints, const Profile& profile,
+             const Candidate& candidate) {
+    const Setting setting(problem, constraints, profile.device);
+    const Tiling tiling = tile(setting, candidate.split, candidate.schedule);
+    if (tiling.blocks == 0) {
+        return {};
+    }
+    const Scorer scorer(problem, setting, profile);
+    return {scorer.describe(candidate.split, candidate.schedule, tiling),
+            scorer.describe_merge(candidate.split, candidate.schedule, tiling)};
 }
 
 } // namespace splitplan::reduce

@@ -1,15 +1,24 @@
 #pragma once
 
 #include "splitplan/plan/reduce/tiling.hpp"
+#include "splitplan/plan/work.hpp"
 
 namespace splitplan::reduce {
+
+inline constexpr u64 largest_listed_unroll = 8;
 
 /// Describes a problem's candidates to the cost model.
 class Scorer {
 public:
     Scorer(const Problem& problem, const Setting& setting, const Profile& profile);
 
-    [[nodiscard]] double time_us(const Split& split, const Schedule& schedule, const Tiling& tiling) const;
+    /// The first launch, which is the same under either finish. The tiling must have blocks.
+    [[nodiscard]] Workload describe(const Split& split, const Schedule& schedule, const Tiling& tiling) const;
+    [[nodiscard]] MergeWork describe_merge(const Split& split, const Schedule& schedule, const Tiling& tiling) const;
+
+    /// A lower bound on the estimate of several splits with this pattern, block size and lanes, at any listed unroll
+    /// and either finish. `sibling` is their tiling for one split.
+    [[nodiscard]] double least_us(const Split& split, const Schedule& schedule, const Tiling& sibling) const;
 
 private:
     const Setting& setting_;
@@ -17,6 +26,12 @@ private:
     double input_bytes_;
     double output_bytes_;
 };
+
+/// The first of the fastest of `candidates`, found without scoring them all.
+Candidate fastest_of(const Problem& problem, const Constraints& constraints, const Profile& profile);
+
+Work work_of(const Problem& problem, const Constraints& constraints, const Profile& profile,
+             const Candidate& candidate);
 
 /// The loads that the busiest thread makes.
 u64 loads_per_thread(const Setting& setting, const Split& split, const Schedule& schedule, const Tiling& tiling);

@@ -75,6 +75,26 @@ TEST_CASE("random plans cover the axis once, keep their constraints, fit the dev
     CHECK(planned > 2700);
 }
 
+TEST_CASE("the pruned search chooses the first of the whole list, whatever the costs") {
+    const std::vector<std::string_view> devices = builtin_profile_names();
+    for (u64 seed = 0; seed < 3000; ++seed) {
+        RandomProblems random(seed, u64{1} << (10 + seed % 23));
+        Problem problem = random.next();
+        problem.constraints = {.max_workspace = problem.constraints.max_workspace,
+                               .finish = seed % 4 == 0 ? problem.constraints.finish : std::nullopt};
+        Profile profile = load_profile(devices[seed % devices.size()]);
+        Costs& costs = profile.costs;
+        for (double* const cost : {&costs.latency_us, &costs.unit_gbs, &costs.unit_instructions_per_us,
+                                   &costs.block_start_us, &costs.step_us, &costs.single_launch_us, &costs.write_gbs}) {
+            *cost *= seed % 3 == 0 ? std::array{0.01, 0.3, 1.0, 3.0, 100.0}.at(random.below(5)) : 1;
+        }
+        CAPTURE(text_of(problem));
+        const Plan plan = make_plan(problem, profile);
+        const Candidate first = list_candidates(problem, profile).front();
+        CHECK((plan.split == first.split && plan.schedule == first.schedule && plan.estimate.time_us == first.time_us));
+    }
+}
+
 TEST_CASE("huge problems fit both vendors' grids, in a plan of the usual size") {
     for (const std::string_view device : builtin_profile_names()) {
         for (const char* const json : {
