@@ -6,7 +6,6 @@ namespace splitplan {
 
 namespace {
 
-constexpr u64 packet_bytes = 16;
 constexpr u64 preferred_block_size = 256;
 
 struct Shape {

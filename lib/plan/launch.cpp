@@ -17,6 +17,11 @@ void Kernel::define(std::string_view member, u64 value) { define(member, "int", 
 
 void Kernel::define_flag(std::string_view member, bool value) { define(member, "bool", value ? "true" : "false"); }
 
+Buffer dense_buffer(std::string_view name, Access access, DType type, std::vector<u64> shape) {
+    const u64 bytes = std::accumulate(shape.begin(), shape.end(), size_of(type), saturating_multiply);
+    return {name, access, type, std::move(shape), bytes, size_of(type)};
+}
+
 std::vector<Box> work_items_of(std::span<const Launch> launches) {
     std::vector<Box> boxes;
     for (const Launch& launch : launches) {

@@ -53,6 +53,9 @@ struct Launch {
     bool operator==(const Launch&) const = default;
 };
 
+/// The widest load of one thread, on both vendors.
+inline constexpr u64 packet_bytes = 16;
+
 /// The most bytes that a kernel's parameter may take, on both vendors.
 inline constexpr std::size_t max_parameter_bytes = 4096;
 
@@ -69,6 +72,9 @@ struct Buffer {
     /// Of an output that a call adds to or writes only in part: the byte that a check sets it to first.
     std::optional<std::byte> background;
 };
+
+/// A tensor in C order with no gaps. Its size saturates.
+Buffer dense_buffer(std::string_view name, Access access, DType type, std::vector<u64> shape);
 
 struct WorkspaceRegion {
     std::string_view name;

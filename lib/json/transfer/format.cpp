@@ -130,7 +130,7 @@ void TransferFormat::describe(const transfer::Problem& problem, const Plan& plan
         strips.push_back({{"region", strip.region.name(1)},
                           {"begin", strip.begin},
                           {"width", strip.width},
-                          {"item_bytes", strip.by_packet ? transfer::packet_bytes : 1}});
+                          {"item_bytes", strip.by_packet ? packet_bytes : 1}});
     }
     json.emplace("layout", Json{{"region", move.sizes}, {"strips", std::move(strips)}});
 }

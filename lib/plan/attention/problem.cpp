@@ -89,11 +89,6 @@ std::vector<u64> cache_shape(const Problem& problem) {
     return {problem.batch, problem.kv_heads, problem.kv_len, problem.head_dim};
 }
 
-Buffer dense_buffer(std::string_view name, Access access, DType type, std::vector<u64> shape) {
-    const u64 bytes = std::accumulate(shape.begin(), shape.end(), size_of(type), saturating_multiply);
-    return {name, access, type, std::move(shape), bytes, size_of(type)};
-}
-
 } // namespace
 
 Names names_of(Layout /*layout*/) {

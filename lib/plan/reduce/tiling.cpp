@@ -11,7 +11,6 @@ namespace splitplan::reduce {
 
 namespace {
 
-constexpr u64 packet_bytes = 16;
 constexpr u64 max_unroll = 16;
 
 constexpr u64 workspace_alignment = 256;

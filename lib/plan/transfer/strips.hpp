@@ -7,8 +7,6 @@
 
 namespace splitplan::transfer {
 
-inline constexpr u64 packet_bytes = 16;
-
 struct Strip {
     dispatch::Region region;
     u64 begin = 0; ///< In each row, in bytes.
