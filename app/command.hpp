@@ -39,7 +39,7 @@ struct Command {
     bool takes_problem = false;
     std::vector<Field> options;
     Status (*run)(const Arguments&) = nullptr;
-    std::string_view positional; ///< The option that a word without a flag gives, if any.
+    std::string_view positional; ///< The option that a word without a flag gives; many, if its value ends in `...`.
 };
 
 /// Commands that `--help` lists under one heading.

@@ -7,6 +7,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <csignal>
 #include <iostream>
 
 namespace splitplan::app {
@@ -30,11 +31,14 @@ std::string flag_of(std::string_view field) {
 void add_options(CLI::App& parser, std::span<const Field> fields, const std::string& group, Arguments& arguments,
                  std::string_view positional = {}) {
     for (const Field& field : fields) {
-        const std::string names =
-            flag_of(field.name) + (field.name == positional ? fmt::format(",{}", field.value) : "");
+        const std::string_view word = field.value.substr(0, field.value.find("..."));
+        const std::string names = flag_of(field.name) + (field.name == positional ? fmt::format(",{}", word) : "");
         CLI::Option* const option = field.value.empty() ? parser.add_flag(names) : parser.add_option(names);
-        option->description(std::string(field.help))->group(group)->type_name(std::string(field.value));
+        option->description(std::string(field.help))->group(group)->type_name(std::string(word));
         option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+        if (word != field.value) {
+            option->expected(1, -1)->allow_extra_args();
+        }
         option->each([&arguments, name = field.name](const std::string& value) {
             arguments.values[std::string(name)].push_back(value);
         });
@@ -107,6 +111,7 @@ Status run(int argc, char** argv) {
 int main(int argc, char** argv) {
     using splitplan::Status;
     using splitplan::app::print_error;
+    std::signal(SIGPIPE, SIG_DFL); // A closed pipe ends the tool quietly, even if its parent ignores the signal.
     std::ios::sync_with_stdio(false);
     Status status = Status::failed;
     try {

@@ -4,7 +4,7 @@
 # source tree that layout.
 set(SPLITPLAN_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
 file(MAKE_DIRECTORY "${SPLITPLAN_INCLUDE_DIR}/splitplan")
-foreach(entry bench embedded.hpp io json plan report runtime splitplan.h tune verify)
+foreach(entry bench embedded.hpp io json plan report runtime splitplan.h store tune verify)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/lib/${entry}" "${SPLITPLAN_INCLUDE_DIR}/splitplan/${entry}" SYMBOLIC)
 endforeach()
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/kernels" "${SPLITPLAN_INCLUDE_DIR}/splitplan/kernels" SYMBOLIC)

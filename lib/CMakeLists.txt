@@ -22,7 +22,7 @@ include(report/targets.cmake OPTIONAL)
 add_library(splitplan_c SHARED runtime/c_api.cpp)
 add_library(splitplan::splitplan ALIAS splitplan_c)
 splitplan_configure(splitplan_c)
-target_link_libraries(splitplan_c PRIVATE splitplan::runtime)
+target_link_libraries(splitplan_c PRIVATE splitplan::runtime $<TARGET_NAME_IF_EXISTS:splitplan::store>)
 target_link_options(splitplan_c PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/splitplan.map")
 add_dependencies(splitplan_c splitplan_modules)
 set_target_properties(splitplan_c PROPERTIES OUTPUT_NAME splitplan LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"

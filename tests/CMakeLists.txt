@@ -43,7 +43,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
                              "SPLITPLAN_CXX=${CMAKE_CXX_COMPILER} -fsanitize=address,undefined -fno-sanitize-recover=all")
 endif()
 
-splitplan_test_program(library_tests bench io json plan report runtime tune verify)
+splitplan_test_program(library_tests bench io json plan report runtime store tune verify)
 target_link_libraries(library_tests PRIVATE splitplan::splitplan)
 splitplan_test(library COMMAND library_tests)
 
