@@ -62,7 +62,7 @@ void visit_profile(Self& profile, Visitor& visit) {
 }
 
 struct Writer {
-    Json json = Json::object();
+    Json json = object_with_room(32);
 
     template <class Value>
     void operator()(std::string_view key, const Value& value, Range /*range*/ = {}) {

@@ -15,6 +15,11 @@ std::string write_matrix(const Scratch& scratch) {
 
 } // namespace
 
+TEST_CASE("calibrate makes no profile of the emulator") {
+    check_bad_input("splitplan calibrate --backend emulator", "emulator");
+    check_bad_input("SPLITPLAN_BACKEND=emulator splitplan calibrate", "emulator");
+}
+
 TEST_CASE("run checks a problem, a saved plan and a record's plan") {
     CHECK(json_from("splitplan run --backend emulator --dim 1536")["verified"] == true);
     const Json record = json_from("splitplan plan --dim 100 --splits 8 | splitplan run --plan - --backend emulator");

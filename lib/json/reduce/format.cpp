@@ -15,7 +15,7 @@ using ReduceFormat = Format<reduce::Problem>;
 Json axes_to_json(const std::vector<reduce::Axis>& axes, std::string_view result_key) {
     Json list = Json::array();
     for (const reduce::Axis& axis : axes) {
-        Json& json = list.emplace_back(Json::object());
+        Json& json = list.emplace_back(object_with_room(3));
         json.emplace("size", axis.size);
         json.emplace("stride", axis.input_stride);
         if (!result_key.empty()) {
@@ -120,19 +120,19 @@ void ReduceFormat::infer(std::span<const ArrayType> inputs, Json& json) {
 void ReduceFormat::describe(const reduce::Problem& problem, const Plan& plan, Json& json) {
     const reduce::Geometry geometry = normalise(problem, needs_fixed_order(problem, plan.problem.constraints));
     json.emplace("accumulator", name_of(accumulator_type(problem)));
-    Json layout = Json::object();
+    Json layout = object_with_room(3);
     layout.emplace("outputs", geometry.outputs);
     layout.emplace("kept", axes_to_json(geometry.kept, "output_stride"));
     layout.emplace("reduced", axes_to_json(geometry.reduced, reduce::is_arg(problem.op) ? "position_stride" : ""));
     json.emplace("layout", std::move(layout));
-    Json merge = Json::object();
+    Json merge = object_with_room(2);
     merge.emplace("rule", merge_rule(problem.op));
     merge.emplace("padding_value", padding_value(problem));
     json.emplace("merge", std::move(merge));
 }
 
 Json ReduceFormat::write_schedule(const reduce::Schedule& schedule) {
-    Json json = Json::object();
+    Json json = object_with_room(5);
     json.emplace("pattern", name_of(schedule.pattern));
     json.emplace("block_size", schedule.block_size);
     json.emplace("lanes", schedule.lanes);
