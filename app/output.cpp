@@ -43,7 +43,7 @@ std::string cell_text(const Json& value, const Column& column) {
 
 /// RFC 4180. A spreadsheet would run text that starts like a formula; an apostrophe keeps it text.
 std::string csv_cell(std::string text, bool is_text) {
-    if (is_text && text.find_first_of("=+-@\t\r") == 0) {
+    if (text.find_first_of("=+-@\t\r") == 0 && (is_text || !Json::accept(text))) {
         text.insert(0, 1, '\'');
     }
     if (text.find_first_of(",\"\r\n") == std::string::npos) {

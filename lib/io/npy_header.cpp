@@ -1,6 +1,7 @@
 #include "splitplan/io/npy_header.hpp"
 
 #include "splitplan/plan/names.hpp"
+#include "splitplan/plan/reduce/reduce.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -62,6 +63,9 @@ std::vector<u64> parse_shape(std::string_view text) {
         const auto [stop, error] = std::from_chars(item.begin(), item.end(), shape.emplace_back());
         if (error != std::errc{} || stop != item.end()) {
             HeaderText::refuse_header("shape");
+        }
+        if (shape.size() > reduce::max_rank) {
+            refuse("its rank is past the limit of {}; merge neighbouring axes", reduce::max_rank);
         }
     }
     return shape;

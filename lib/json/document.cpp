@@ -1,5 +1,6 @@
 #include "splitplan/json/document.hpp"
 
+#include "splitplan/json/document_stream.hpp"
 #include "splitplan/plan/error.hpp"
 #include "splitplan/plan/names.hpp"
 
@@ -63,7 +64,11 @@ Json parse_json(std::string_view text) {
     try {
         return Json::parse(text, Watcher{}, true, true);
     } catch (const Json::exception& error) {
-        const std::string_view message = error.what();
+        std::string message = error.what();
+        // The caller may have named the line of a file.
+        if (const std::size_t at = message.find("at line 1, "); at != std::string::npos && text.find('\n') >= text.size() - 1) {
+            message.replace(at, std::string_view("at line 1, ").size(), "at ");
+        }
         refuse("JSON: {}", message.substr(message.find(' ') + 1, 240)); // Less the library's error code.
     }
 }
@@ -83,12 +88,8 @@ std::ifstream open_input(std::string_view field, const std::filesystem::path& pa
 Json read_json_file(std::string_view field, const std::filesystem::path& path) {
     const std::ifstream file = path == "-" ? std::ifstream() : open_input(field, path);
     std::streambuf* const input = path == "-" ? std::cin.rdbuf() : file.rdbuf();
-    std::string text;
-    for (std::istreambuf_iterator<char> next(input), end; next != end && text.size() <= max_document_bytes; ++next) {
-        text += *next;
-    }
     try {
-        return parse_json(text);
+        return parse_json(DocumentStream(*input).rest());
     } catch (const Error& error) {
         refuse("{}: {}: {}", field, in_quotes(path.string()), error.what());
     }

@@ -87,6 +87,37 @@ void DocumentStream::copy_string(std::string& text) {
     }
 }
 
+/// Copies a character or a whole string, and returns its first character. A comment becomes blank.
+int DocumentStream::copy_token(std::string& text) {
+    const std::uint64_t line = line_;
+    const int character = take();
+    if (skip_comment(character)) {
+        append(text, ' ');
+        for (std::uint64_t skipped = line; skipped < line_; ++skipped) {
+            append(text, '\n');
+        }
+        return ' ';
+    }
+    if (character == '}' || character == ']') {
+        if (const std::size_t last = text.find_last_not_of(" \t\r\n"); last != std::string::npos && text[last] == ',') {
+            text[last] = ' ';
+        }
+    }
+    append(text, character);
+    if (character == '"') {
+        copy_string(text);
+    }
+    return character;
+}
+
+std::string DocumentStream::rest() {
+    std::string text;
+    while (input_.sgetc() != end_of_input) {
+        copy_token(text);
+    }
+    return text;
+}
+
 std::optional<DocumentStream::Document> DocumentStream::next() {
     if (ended_ || !find_start()) {
         return std::nullopt;
@@ -98,15 +129,7 @@ std::optional<DocumentStream::Document> DocumentStream::next() {
         if (!is_object && in_array_ && depth == 0 && (input_.sgetc() == ',' || input_.sgetc() == ']')) {
             break;
         }
-        const int character = take();
-        if (skip_comment(character)) {
-            append(document.text, ' ');
-            continue;
-        }
-        append(document.text, character);
-        if (character == '"') {
-            copy_string(document.text);
-        }
+        const int character = copy_token(document.text);
         depth += (character == '{' || character == '[' ? 1 : 0) - (character == '}' || character == ']' ? 1 : 0);
         // A brace in the first column starts the next line's document, even if this one was never closed.
         const bool line_ends_it = character == '\n' && (!is_object || input_.sgetc() == '{');

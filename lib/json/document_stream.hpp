@@ -9,7 +9,8 @@
 namespace splitplan {
 
 /// Cuts JSON Lines, a JSON array or objects laid out over several lines into documents, in constant memory.
-/// It only finds their ends and drops comments (`#`, `//`, `/* */`); a malformed one is for `parse_json` to refuse.
+/// It only finds their ends and blanks comments (`#`, `//`, `/* */`) and trailing commas; a malformed one is for
+/// `parse_json` to refuse.
 class DocumentStream {
 public:
     struct Document {
@@ -22,10 +23,14 @@ public:
     /// Refuses a document past the size limit, or an array that is never closed; either ends the stream.
     std::optional<Document> next();
 
+    /// All that is left, as one document.
+    std::string rest();
+
 private:
     int take();
     bool skip_comment(int character);
     bool find_start();
+    int copy_token(std::string& text);
     void copy_string(std::string& text);
     void append(std::string& text, int character);
 

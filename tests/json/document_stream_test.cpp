@@ -30,6 +30,7 @@ TEST_CASE("lines, arrays and indented objects give the same documents") {
     CHECK(documents_of("\xEF\xBB\xBF# one\r\n\r\n{\"a\":1} // two\r\n/* { */ {\"b\":[2]}\r\n") ==
           R"(3:{"a":1} 4:{"b":[2]} )");
     CHECK(documents_of(R"({"a":"} # // \" ]"})") == R"(1:{"a":"} # // \" ]"} )");
+    CHECK(documents_of("{\"a\": [1, /* last */ ], \"b\": \",}\",\n}") == R"(1:{"a":[1],"b":",}"} )");
     CHECK(documents_of(" \n").empty());
 }
 
