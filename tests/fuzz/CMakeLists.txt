@@ -1,0 +1,17 @@
+# Every build compiles the fuzzers, so that they keep up with the code. Only the preset `fuzz` links them.
+function(splitplan_fuzzer name library)
+  if(SPLITPLAN_FUZZ)
+    add_executable(fuzz_${name} ${name}.cpp entry.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${name})
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp entry.cpp)
+  endif()
+  splitplan_configure(fuzz_${name})
+  target_link_libraries(fuzz_${name} PRIVATE ${library})
+endfunction()
+
+add_custom_target(fuzzers)
+splitplan_fuzzer(npy splitplan::io)
+splitplan_fuzzer(plan splitplan::json)
+splitplan_fuzzer(shape splitplan::json)
