@@ -1,9 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
 project(splitplan VERSION 0.1.0 DESCRIPTION "Plans, runs and times split GPU kernels" LANGUAGES CXX)
 
+option(SPLITPLAN_PLANNER_ONLY "Build just splitplan::plan and splitplan::json, which need only fmt and nlohmann_json" OFF)
 option(SPLITPLAN_HIP "Build the hip backend if HIP is found" ON)
 option(SPLITPLAN_CUDA "Build the cuda backend if CUDA is found" ON)
 option(SPLITPLAN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SPLITPLAN_FUZZ "Link the fuzzers; the preset `fuzz` has the flags for it" OFF)
 option(SPLITPLAN_WERROR "Treat warnings as errors" OFF)
 option(SPLITPLAN_BUNDLE "Install fmt and Google Benchmark too, so that the tree runs on other machines" ON)
 
@@ -12,26 +14,29 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-find_package(benchmark REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+include(cmake/targets.cmake)
+
+if(SPLITPLAN_PLANNER_ONLY)
+  add_subdirectory(lib)
+  include(cmake/install.cmake)
+  return()
+endif()
+
+find_package(benchmark REQUIRED)
+find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-include(cmake/targets.cmake)
 add_custom_target(splitplan_modules)
 include(cmake/backends.cmake)
 add_subdirectory(lib)
 add_subdirectory(app)
+include(cmake/install.cmake)
 
-if(SPLITPLAN_BUNDLE)
-  foreach(library fmt::fmt benchmark::benchmark)
-    get_target_property(type ${library} TYPE)
-    if(type STREQUAL "SHARED_LIBRARY")
-      install(IMPORTED_RUNTIME_ARTIFACTS ${library} LIBRARY DESTINATION lib/splitplan)
-    endif()
-  endforeach()
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/packages.cmake)
 endif()
 
 if(SPLITPLAN_TESTS)

@@ -36,6 +36,12 @@ Json Arguments::problem() const {
     return json;
 }
 
+std::string flag_of(std::string_view field) {
+    std::string flag = fmt::format("--{}", field);
+    std::ranges::replace(flag, '_', '-');
+    return flag;
+}
+
 void print_error(std::string_view message) { std::fputs(fmt::format("splitplan: {}\n", message).c_str(), stderr); }
 
 } // namespace splitplan::app

@@ -56,6 +56,9 @@ inline constexpr Field backend_option{"backend", "BACKEND",
                                       "auto (default: the first with a GPU), hip, cuda or emulator"};
 inline constexpr Field gpu_option{"gpu", "N", "Which GPU, counting from 0"};
 
+/// `--max-splits` for `max_splits`.
+std::string flag_of(std::string_view field);
+
 /// One line on standard error.
 void print_error(std::string_view message);
 

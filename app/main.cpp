@@ -1,7 +1,5 @@
-#include "planning_commands.hpp"
-#include "running_commands.hpp"
+#include "commands.hpp"
 #include "splitplan/json/problem.hpp"
-#include "tuning_commands.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -21,12 +19,6 @@ constexpr std::string_view overview = R"(Examples:
   splitplan bench --format table
 
 Exit status: 0 done; 1 wrong result or run-time failure; 2 bad input; 3 no usable GPU or backend.)";
-
-std::string flag_of(std::string_view field) {
-    std::string flag = fmt::format("--{}", field);
-    std::ranges::replace(flag, '_', '-');
-    return flag;
-}
 
 void add_options(CLI::App& parser, std::span<const Field> fields, const std::string& group, Arguments& arguments,
                  std::string_view positional = {}) {
@@ -66,7 +58,7 @@ void refuse_extras(const CLI::App& parser) {
 }
 
 Status run(int argc, char** argv) {
-    const std::array groups{planning_commands(), running_commands(), tuning_commands()};
+    const std::vector<CommandGroup> groups = all_commands();
     CLI::App parser("Plans how a GPU kernel splits a long axis, and runs and times the kernel.", "splitplan");
     parser.set_version_flag("--version", "splitplan " SPLITPLAN_VERSION);
     parser.footer(std::string(overview))->require_subcommand(0, 1)->allow_extras();

@@ -12,7 +12,7 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/kernels" "${SPLITPLAN_INCLUDE_DIR}/split
 function(splitplan_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_definitions(${target} PUBLIC SPLITPLAN_VERSION="${PROJECT_VERSION}")
-  target_include_directories(${target} PUBLIC "${SPLITPLAN_INCLUDE_DIR}")
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${SPLITPLAN_INCLUDE_DIR}>" $<INSTALL_INTERFACE:include>)
   target_compile_options(${target} PRIVATE -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local> -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
                                            -Wno-missing-field-initializers $<$<BOOL:${SPLITPLAN_WERROR}>:-Werror>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden
@@ -29,6 +29,7 @@ function(splitplan_library name)
   add_library(splitplan_${name} STATIC ${sources})
   add_library(splitplan::${name} ALIAS splitplan_${name})
   splitplan_configure(splitplan_${name})
+  set_target_properties(splitplan_${name} PROPERTIES EXPORT_NAME ${name})
   target_link_libraries(splitplan_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 

@@ -1,8 +1,12 @@
 splitplan_library(plan PUBLIC fmt::fmt)
-splitplan_library(io PUBLIC splitplan::plan)
-
 splitplan_library(json PUBLIC splitplan::plan nlohmann_json::nlohmann_json)
 splitplan_embed(splitplan_json embedded_profiles "${PROJECT_SOURCE_DIR}/configs/devices" "*.json")
+
+if(SPLITPLAN_PLANNER_ONLY)
+  return()
+endif()
+
+splitplan_library(io PUBLIC splitplan::plan)
 
 splitplan_library(runtime EXCLUDE "runtime/(gpu/|emulator/|c_api)" PUBLIC splitplan::json splitplan::io
                   PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
@@ -26,8 +30,6 @@ target_link_libraries(splitplan_c PRIVATE splitplan::runtime $<TARGET_NAME_IF_EX
 target_link_options(splitplan_c PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/splitplan.map")
 add_dependencies(splitplan_c splitplan_modules)
 set_target_properties(splitplan_c PROPERTIES OUTPUT_NAME splitplan LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
-                                             INSTALL_RPATH "$ORIGIN/splitplan")
+                                             INSTALL_RPATH "$ORIGIN/splitplan" EXPORT_NAME splitplan INTERFACE_COMPILE_FEATURES "")
 
-install(TARGETS splitplan_c DESTINATION lib)
 install(FILES splitplan.h DESTINATION include/splitplan)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/kernels" DESTINATION include/splitplan)

@@ -51,6 +51,8 @@ splitplan_test_program(cli_tests cli)
 add_dependencies(cli_tests splitplan splitplan_c)
 splitplan_test(cli COMMAND cli_tests)
 
+splitplan_test(package COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/install_and_move" "${PROJECT_BINARY_DIR}")
+
 # A distribution's HIP may predate gfx942. SPLITPLAN_SECOND_HIP names the libraries of a later one, of which only the
 # compiler is used.
 splitplan_test_program(compile_tests compile)
@@ -72,3 +74,5 @@ splitplan_configure(planning_benchmark)
 target_link_libraries(planning_benchmark PRIVATE splitplan::json benchmark::benchmark)
 set_target_properties(planning_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 splitplan_test(planning-benchmark COMMAND planning_benchmark --benchmark_min_time=0.001)
+
+add_subdirectory(fuzz)

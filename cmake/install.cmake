@@ -1,0 +1,35 @@
+# What is installed besides the programs: headers, the CMake package, data and the manual.
+
+include(CMakePackageConfigHelpers)
+
+# Each component has its own export file, so that a program needs the dependencies of only those that it uses.
+set(package_directory lib/cmake/splitplan)
+foreach(component plan json c)
+  if(TARGET splitplan_${component})
+    list(APPEND SPLITPLAN_COMPONENTS ${component})
+    install(TARGETS splitplan_${component} EXPORT splitplan-${component} DESTINATION lib)
+    install(EXPORT splitplan-${component} NAMESPACE splitplan:: FILE ${component}.cmake DESTINATION ${package_directory})
+  endif()
+endforeach()
+configure_file(cmake/splitplan-config.cmake.in splitplan-config.cmake @ONLY)
+write_basic_package_version_file(splitplan-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/splitplan-config.cmake" "${PROJECT_BINARY_DIR}/splitplan-config-version.cmake"
+        DESTINATION ${package_directory})
+
+install(DIRECTORY lib/plan lib/json kernels DESTINATION include/splitplan FILES_MATCHING PATTERN "*.hpp")
+install(DIRECTORY configs/ examples DESTINATION share/splitplan USE_SOURCE_PERMISSIONS)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/splitplan)
+install(DIRECTORY docs DESTINATION share/doc/splitplan)
+
+function(splitplan_bundle library debian_package)
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL "SHARED_LIBRARY")
+    install(IMPORTED_RUNTIME_ARTIFACTS ${library} LIBRARY DESTINATION lib/splitplan)
+    install(FILES /usr/share/doc/${debian_package}/copyright DESTINATION share/doc/splitplan/${debian_package} OPTIONAL)
+  endif()
+endfunction()
+
+if(SPLITPLAN_BUNDLE AND NOT SPLITPLAN_PLANNER_ONLY)
+  splitplan_bundle(fmt::fmt libfmt-dev)
+  splitplan_bundle(benchmark::benchmark libbenchmark-dev)
+endif()
