@@ -1,9 +1,9 @@
 #include "splitplan/bench/bench.hpp"
 
+#include "splitplan/bench/rig.hpp"
 #include "splitplan/json/plan.hpp"
 #include "splitplan/json/problem.hpp"
 #include "splitplan/plan/planner.hpp"
-#include "splitplan/verify/trial.hpp"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -12,39 +12,12 @@ namespace splitplan {
 
 namespace {
 
-/// Each probe runs the plan once; this bounds their estimated time.
-constexpr double probing_us = 200'000;
-constexpr u64 emulated_probes = 2;
+/// A plan with no launch takes no time, which must not be divided by.
+constexpr double least_us = 1e-3;
 
 /// A fixed policy can be a thousand times slower than the plan; this bounds the time spent to show it.
 constexpr double policy_sampling_us = 100'000;
 constexpr u64 least_policy_samples = 3;
-
-u64 runs_within(double budget_us, double each_us) { return static_cast<u64>(budget_us / std::max(each_us, 1.0)); }
-
-/// Copies of a trial's buffers, and the calls that rotate through them.
-class Copies {
-public:
-    Copies(const Session& session, const Trial& trial, std::span<const Buffer> buffers, Sampler::Rotation rotation) {
-        calls_.emplace_back(trial.device().begin(), trial.device().end());
-        while (calls_.size() < rotation.copies) {
-            std::vector<void*>& pointers = calls_.emplace_back();
-            for (const Buffer& buffer : buffers) {
-                pointers.push_back(memory_.emplace_back(session, buffer.bytes).data());
-                if (buffer.access == Access::read && buffer.bytes != 0) {
-                    session.gpu().copy(pointers.back(), trial.device()[pointers.size() - 1], buffer.bytes);
-                }
-            }
-        }
-        calls_.resize(rotation.calls, std::vector(calls_.front()));
-    }
-
-    [[nodiscard]] const Calls& calls() const { return calls_; }
-
-private:
-    std::vector<DeviceMemory> memory_;
-    Calls calls_;
-};
 
 /// Another plan for the same problem, which the record lists under `group` and `name`.
 struct Rival {
@@ -62,17 +35,13 @@ std::vector<Rival> rivals_of(const Plan& plan, const Profile& profile) {
         } catch (const Error&) { // NOLINT(bugprone-empty-catch)
         }
     };
-    for (const Policy policy : {Policy::none, Policy::factor, Policy::flash_attention}) {
+    for (const Policy policy : fixed_policies) {
         add("policies", name_of(policy), under_policy(plan.problem, policy));
     }
     for (const auto& [mode, problem] : in_each_mode(plan.problem)) {
         add("modes", mode, problem);
     }
     return rivals;
-}
-
-Json comparison(double other_us, double plan_us) {
-    return {{"time_us", rounded(other_us)}, {"slowdown", rounded(other_us / plan_us)}};
 }
 
 std::string fastest_of(const Json& group) {
@@ -100,9 +69,8 @@ Bench::Bench(const Session& session, const Method& method, Harness& harness)
     : session_(session), method_(method), harness_(harness) {}
 
 Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies) {
-    const std::vector<Buffer> buffers = buffers_of(plan.problem);
     session_.require_device(plan.device);
-    session_.require_memory(total_bytes(buffers));
+    session_.require_memory(total_bytes(buffers_of(plan.problem)));
     const std::vector<Rival> rivals = with_policies ? rivals_of(plan, profile) : std::vector<Rival>{};
     std::vector<std::vector<Launch>> launches{plan.launches};
     std::ranges::transform(rivals, std::back_inserter(launches),
@@ -111,36 +79,26 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
 
     const Sampler& sampler = sampler_ ? *sampler_ : sampler_.emplace(session_, profile, method_);
     const u64 bytes = bytes_moved(plan.problem);
-    const Sampler::Rotation rotation = sampler.rotation(total_bytes(buffers));
-    const double floor_us = sampler.floor_us(bytes, rotation);
-    Trial trial(session_, plan.problem);
-    const Copies copies(session_, trial, buffers, rotation);
+    Rig rig(session_, sampler, plan.problem);
+    const Sampler::Rotation rotation = rig.rotation();
+    const double floor_us = rig.floor_us();
     const std::string label = label_of(plan.problem);
 
     Json record{{"name", label}, {"verified", true}};
     const auto checked_time = [&](const Plan& timed, const std::string& name,
                                   u64 samples) -> std::optional<Statistics> {
         const Program program(session_, timed);
-        const u64 probes =
-            session_.emulated() ? emulated_probes : std::max<u64>(runs_within(probing_us, timed.estimate.time_us), 2);
-        if (const auto error = trial.find_error(timed, program, probes)) {
+        if (const auto error = rig.find_error(timed, program, Rig::Check::thorough)) {
             record["verified"] = false;
             record["error"] = fmt::format("{}: {}", name, *error);
             return std::nullopt;
         }
-        return harness_.run(name, sampler.prepare(program, copies.calls()), samples, bytes, floor_us);
+        return harness_.run(name, sampler.prepare(program, rig.calls()), samples, bytes, floor_us);
     };
 
     if (const auto time = checked_time(plan, label, method_.samples)) {
-        const double median = std::max(time->median, 1e-3);
-        record.update({{"time_us", rounded(time->median)},
-                       {"min_us", rounded(time->min)},
-                       {"max_us", rounded(time->max)},
-                       {"spread", rounded(time->spread)},
-                       {"floor_us", rounded(floor_us)},
-                       {"floor_share", rounded(floor_us / median)},
-                       {"bytes", bytes},
-                       {"gbs", rounded(static_cast<double>(bytes) / median / 1000)}});
+        record.update(statistics_to_json(*time));
+        record.update(speed_to_json(time->median, floor_us, bytes));
         for (const auto& [group, name, other] : rivals) {
             const u64 affordable =
                 runs_within(policy_sampling_us, other.estimate.time_us * static_cast<double>(rotation.calls));
@@ -152,14 +110,14 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
                 Json& entry = record[group][name] = length_to_split(other.problem)
                                                         ? Json{{"splits", other.split.splits}}
                                                         : Json{{"launches", other.launches.size()}};
-                entry.update(comparison(other_time->median, median));
+                entry.update(comparison(other_time->median, time->median));
             }
         }
         if (record.contains("modes")) {
             record["fastest_mode"] = fastest_of(record["modes"]);
         }
         if (const auto move = runtime_call_for(plan.problem); move && bytes != 0) {
-            record["runtime"] = time_runtime(session_, sampler, *move, copies.calls(), method_.samples, median);
+            record["runtime"] = time_runtime(session_, sampler, *move, rig.calls(), method_.samples, time->median);
         }
     }
     record["plan"] = plan_to_json(plan);
@@ -172,6 +130,18 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
                         {"timer", session_.emulated() ? "host_clock" : "device_events"}};
     record["machine"] = machine_to_json(session_);
     return record;
+}
+
+Json comparison(double other_us, double plan_us) {
+    return {{"time_us", rounded(other_us)}, {"slowdown", rounded(std::max(other_us, least_us) / std::max(plan_us, least_us))}};
+}
+
+Json speed_to_json(double time_us, double floor_us, u64 bytes) {
+    time_us = std::max(time_us, least_us);
+    return {{"floor_us", rounded(floor_us)},
+            {"floor_share", rounded(floor_us / time_us)},
+            {"bytes", bytes},
+            {"gbs", rounded(static_cast<double>(bytes) / time_us / 1000)}};
 }
 
 Json machine_to_json(const Session& session) {

@@ -20,6 +20,15 @@ private:
     std::optional<Sampler> sampler_;
 };
 
+/// The rules that a plan is compared with.
+inline constexpr std::array fixed_policies{Policy::none, Policy::factor, Policy::flash_attention};
+
+/// A record's entry for another way to run its problem.
+Json comparison(double other_us, double plan_us);
+
+/// A record's figures against the floor.
+Json speed_to_json(double time_us, double floor_us, u64 bytes);
+
 /// The backend and the GPU, for a record.
 Json machine_to_json(const Session& session);
 

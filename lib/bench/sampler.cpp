@@ -90,17 +90,6 @@ double Sampler::floor_us(u64 bytes, Rotation rotation) const {
     return fastest;
 }
 
-Statistics summarise(std::vector<double> samples) {
-    std::ranges::sort(samples);
-    const auto quantile = [&](double fraction) {
-        const double place = fraction * static_cast<double>(samples.size() - 1);
-        return std::lerp(samples.at(static_cast<std::size_t>(place)),
-                         samples.at(static_cast<std::size_t>(std::ceil(place))), place - std::floor(place));
-    };
-    const double median = quantile(0.5);
-    return {median, samples.front(), samples.back(), median > 0 ? (quantile(0.75) - quantile(0.25)) / median : 0};
-}
-
 double median_of(const Sample& sample, u64 count) {
     std::vector<double> samples(count);
     std::ranges::generate(samples, std::cref(sample));

@@ -2,6 +2,7 @@
 
 // Every timing comes from here. docs/performance.md describes the method.
 
+#include "splitplan/bench/statistics.hpp"
 #include "splitplan/runtime/program.hpp"
 
 namespace splitplan {
@@ -64,14 +65,8 @@ private:
     std::optional<Program> evictor_;
 };
 
-struct Statistics {
-    double median = 0;
-    double min = 0;
-    double max = 0;
-    double spread = 0; ///< The interquartile range over the median.
-};
-
-Statistics summarise(std::vector<double> samples);
+/// How many runs of `each_us` fit in `budget_us`.
+inline u64 runs_within(double budget_us, double each_us) { return static_cast<u64>(budget_us / std::max(each_us, 1.0)); }
 
 /// The median of `count` samples.
 double median_of(const Sample& sample, u64 count);

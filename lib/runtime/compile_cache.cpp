@@ -13,17 +13,17 @@ namespace {
 /// A key's first digits name its file, which bounds the cache at 65536 entries with no bookkeeping.
 constexpr std::size_t slot_digits = 4;
 
-std::string digest(std::string_view text) {
-    const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
-    return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
-
 std::filesystem::path directory_from(const char* variable, std::string_view below) {
     const char* const value = std::getenv(variable);
     return value != nullptr && *value != '\0' ? std::filesystem::path(value) / below : std::filesystem::path();
 }
 
 } // namespace
+
+std::string digest(std::string_view text) {
+    const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
+    return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
 
 CompileCache::CompileCache(std::filesystem::path directory) : directory_(std::move(directory)) {}
 

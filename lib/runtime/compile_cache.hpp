@@ -6,6 +6,9 @@
 
 namespace splitplan {
 
+/// 32 hexadecimal digits that stand for `text`.
+std::string digest(std::string_view text);
+
 /// Compiled kernels on disk, keyed by the source and the compiler's identity. It only ever saves time: an entry that
 /// is damaged is compiled again, and one that cannot be written is not kept. Processes may share a directory.
 class CompileCache {

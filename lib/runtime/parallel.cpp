@@ -1,5 +1,7 @@
 #include "splitplan/runtime/parallel.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -7,6 +9,11 @@
 #include <vector>
 
 namespace splitplan {
+
+u64 usable_cores() {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
+}
 
 void parallel_for(u64 count, u64 grain, const std::function<void(u64, u64)>& body) {
     std::atomic<u64> next = 0;
@@ -16,7 +23,7 @@ void parallel_for(u64 count, u64 grain, const std::function<void(u64, u64)>& bod
         }
     };
     std::vector<std::future<void>> helpers;
-    while (helpers.size() + 1 < std::min<u64>(ceil_div(count, grain), std::thread::hardware_concurrency())) {
+    for (u64 threads = std::min(ceil_div(count, grain), usable_cores()); threads > 1; --threads) {
         helpers.push_back(std::async(std::launch::async, work));
     }
     work();

@@ -21,7 +21,7 @@ Profile local_profile(const Session* session) {
 } // namespace
 
 std::string Profiles::default_name() const {
-    return session_ != nullptr && session_->facts() ? "local" : default_device_name();
+    return gpu_ || (session_ != nullptr && session_->facts()) ? "local" : default_device_name();
 }
 
 const Profile& Profiles::find(const std::string& device) {
@@ -32,8 +32,10 @@ const Profile& Profiles::find(const std::string& device) {
     if (loaded_.size() == max_loaded_profiles) {
         loaded_.clear();
     }
-    return loaded_.emplace(name, canonical_name(name) == "local" ? local_profile(session_) : load_profile(name))
-        .first->second;
+    if (canonical_name(name) == "local") {
+        return gpu_ ? *gpu_ : loaded_.emplace(name, local_profile(session_)).first->second;
+    }
+    return loaded_.emplace(name, load_profile(name)).first->second;
 }
 
 Plan Profiles::plan(Problem problem) {

@@ -16,6 +16,9 @@ public:
     /// On a session with a GPU, the default device and `local` are that GPU. Else `local` is the first GPU found.
     explicit Profiles(const Session* session = nullptr) : session_(session) {}
 
+    /// The same for a GPU that another process has open.
+    explicit Profiles(Profile gpu) : gpu_(std::move(gpu)) {}
+
     const Profile& find(const std::string& device);
 
     /// Plans for the problem's device, and fills that in if it was left to the default.
@@ -24,7 +27,8 @@ public:
 private:
     [[nodiscard]] std::string default_name() const;
 
-    const Session* session_;
+    const Session* session_ = nullptr;
+    std::optional<Profile> gpu_;
     std::map<std::string, Profile> loaded_;
 };
 

@@ -119,7 +119,14 @@ inline hipError_t launch_kernel(hipFunction_t kernel, const Launch& launch, std:
 }
 
 inline std::vector<std::string> compiler_options(const Device& device) {
-    return {"--gpu-architecture=" + device.architecture, "-std=c++17", "--device-int128"};
+    std::vector<std::string> options{"--gpu-architecture=" + device.architecture, "-std=c++17", "--device-int128"};
+    // From 12.9 NVRTC starts the GPU's driver for a cache of its own, which would only repeat splitplan's.
+    std::pair version{0, 0};
+    nvrtcVersion(&version.first, &version.second);
+    if (version >= std::pair{12, 9}) {
+        options.emplace_back("--no-cache");
+    }
+    return options;
 }
 
 /// The kernels use instructions that came with sm_80.

@@ -1,0 +1,70 @@
+#include "splitplan/bench/statistics.hpp"
+
+#include "splitplan/json/fields.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace splitplan {
+
+namespace {
+
+constexpr double one_sided_risk = 0.025;
+
+/// How many samples may be left out at each end. The number below the true median is binomial with p = 1/2.
+std::size_t samples_outside_interval(std::size_t count) {
+    const auto total = static_cast<double>(count);
+    double log_chance = -total * std::log(2.0);
+    double risk = std::exp(log_chance);
+    for (std::size_t outside = 0;; ++outside) {
+        log_chance += std::log((total - static_cast<double>(outside)) / static_cast<double>(outside + 1));
+        risk += std::exp(log_chance);
+        if (risk > one_sided_risk) {
+            return outside;
+        }
+    }
+}
+
+} // namespace
+
+Statistics summarise(std::vector<double> samples) {
+    std::ranges::sort(samples);
+    const auto quantile = [&](double fraction) {
+        const double place = fraction * static_cast<double>(samples.size() - 1);
+        return std::lerp(samples.at(static_cast<std::size_t>(place)),
+                         samples.at(static_cast<std::size_t>(std::ceil(place))), place - std::floor(place));
+    };
+    const double median = quantile(0.5);
+    const std::size_t outside = samples_outside_interval(samples.size());
+    return {.median = median,
+            .min = samples.front(),
+            .max = samples.back(),
+            .spread = median > 0 ? (quantile(0.75) - quantile(0.25)) / median : 0,
+            .low = samples[outside],
+            .high = samples[samples.size() - 1 - outside],
+            .samples = samples.size()};
+}
+
+Json statistics_to_json(const Statistics& statistics) {
+    return {{"time_us", rounded(statistics.median)}, {"low_us", rounded(statistics.low)},
+            {"high_us", rounded(statistics.high)},   {"min_us", rounded(statistics.min)},
+            {"max_us", rounded(statistics.max)},     {"spread", rounded(statistics.spread)},
+            {"samples", statistics.samples}};
+}
+
+Statistics statistics_from_json(const Json& record) {
+    const Fields fields("record", record);
+    Statistics statistics{.median = fields.need("time_us", &Fields::real),
+                          .min = fields.need("min_us", &Fields::real),
+                          .max = fields.need("max_us", &Fields::real),
+                          .spread = fields.need("spread", &Fields::real)};
+    statistics.low = fields.real("low_us").value_or(statistics.min);
+    statistics.high = fields.real("high_us").value_or(statistics.max);
+    const Fields counted = fields.find("samples") != nullptr ? fields : Fields("method", fields.need("method"));
+    statistics.samples = counted.need("samples", &Fields::size);
+    return statistics;
+}
+
+} // namespace splitplan
