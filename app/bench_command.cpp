@@ -1,3 +1,4 @@
+#include "method_options.hpp"
 #include "output.hpp"
 #include "requests.hpp"
 #include "running_commands.hpp"
@@ -12,9 +13,6 @@
 namespace splitplan::app {
 
 namespace {
-
-constexpr u64 max_samples = 100'000;
-constexpr u64 emulated_samples = 3;
 
 /// The first three are `OutputFormat`'s.
 enum class BenchFormat : std::uint8_t { json, table, csv, gbench };
@@ -40,15 +38,8 @@ constexpr auto columns = std::to_array<Column>({
     {"runtime_us", "/runtime/time_us"},
     {"backend", "/machine/backend"},
     {"device", "/plan/device/name"},
+    {"choice", "/plan/choice/from"},
 });
-
-Method read_method(const Arguments& arguments, bool emulated) {
-    Method method;
-    method.cache = arguments.choice<CacheState>("cache").value_or(method.cache);
-    method.launch = arguments.choice<LaunchMode>("launch").value_or(method.launch);
-    method.samples = arguments.size("samples", 1, max_samples).value_or(emulated ? emulated_samples : method.samples);
-    return method;
-}
 
 /// `--device` alone says where to run the suite; any other flag of a problem starts a problem.
 bool names_a_problem(const Arguments& arguments) {
@@ -69,24 +60,27 @@ Status run(const Arguments& arguments) {
         writer.emplace(static_cast<OutputFormat>(format), columns, lone);
     }
     LazySession gpu(arguments);
-    const Method method = read_method(arguments, gpu.emulated());
+    const Method method = read_method(arguments, gpu.emulated(), Method{}.samples);
+    const Chooser chooser(arguments.text("store"));
     const bool with_policies = !arguments.text("plan_only");
     Harness harness(writer ? nullptr : &std::cout);
     std::optional<Bench> bench;
     u64 started = 0;
 
     const Handler measure = [&](const Request& request) {
-        const Plan plan = gpu.plan(request);
+        const Choice choice = choose_for(request, gpu.plan(request), chooser);
+        const Plan& plan = choice.plan;
         if (!bench) {
             bench.emplace(gpu.session(), method, harness);
         }
-        const Json record = [&] {
+        Json record = [&] {
             const Progress progress(fmt::format("[{}] checking and timing {}", ++started, label_of(plan.problem)));
             // A saved plan holds its device's limits but no costs, which only the other policies need.
             Profile profile = gpu.profiles().find(std::holds_alternative<Plan>(request) ? "" : plan.problem.device);
             profile.device = plan.device;
             return bench->measure(plan, profile, with_policies);
         }();
+        record["plan"] = choice_to_json(choice);
         if (writer) {
             writer->write(record);
             writer->flush();
@@ -122,8 +116,9 @@ Command bench_command() {
              plan_option,
              backend_option,
              gpu_option,
-             {"cache", "STATE", "cold (default: evict it, and give each call its own inputs) or warm"},
-             {"launch", "MODE", "graph (default: replay a captured graph) or stream (plain launches)"},
+             store_option,
+             cache_option,
+             launch_option,
              {"samples", "N", "How many samples the median is taken over (default: 15)"},
              {"plan_only", "", "Do not time the fixed policies, or the other modes"},
              {"format", "FORMAT", "json (default), table, csv or gbench (Google Benchmark's own JSON)"}},

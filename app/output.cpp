@@ -20,23 +20,28 @@ std::string scalar_text(const Json& value) {
     return value.is_string() ? value.get<std::string>() : to_text(value);
 }
 
-/// Lists are written as they are typed: a shape as `8x4096`, anything else with commas. Timings that are
-/// compared are written as `none=3.1 walker=4.2`.
-std::string cell_text(const Json& value, const Column& column) {
-    if (value.is_object()) {
-        std::string text;
-        for (const auto& [name, timing] : value.items()) {
-            text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, scalar_text(timing.at("time_us")));
-        }
-        return text;
-    }
+/// Lists are written as they are typed: a shape as `8x4096`, anything else with commas.
+std::string value_text(const Json& value, std::string_view name) {
     if (!value.is_array()) {
         return scalar_text(value);
     }
-    const bool is_shape = column.title == "shape" || column.title == "grid" || column.title == "block";
+    const bool is_shape = name == "shape" || name == "grid" || name == "block";
     std::string text;
     for (const Json& item : value) {
         text += fmt::format("{}{}", text.empty() ? "" : (is_shape ? "x" : ","), scalar_text(item));
+    }
+    return text;
+}
+
+/// An object is written as `dim=512 splits=4`, and timings that are compared as `none=3.1 walker=4.2`.
+std::string cell_text(const Json& value, const Column& column) {
+    if (!value.is_object()) {
+        return value_text(value, column.title);
+    }
+    std::string text;
+    for (const auto& [name, member] : value.items()) {
+        text += fmt::format("{}{}={}", text.empty() ? "" : " ", name,
+                            value_text(member.contains("time_us") ? member["time_us"] : member, name));
     }
     return text;
 }

@@ -15,36 +15,41 @@ namespace {
 
 constexpr u64 max_gpu_index = 1023;
 
-Request read_plan(const Json& json, const Json& flags) {
+DocumentHandler as_requests(const Json& flags, const Handler& handle) {
+    return [&](Json document, std::string_view /*place*/) {
+        Json json = unwrap_record(std::move(document));
+        if (is_plan(json)) {
+            return handle(read_plan(json, flags));
+        }
+        fill_in(json, flags);
+        return handle(problem_from_json(json));
+    };
+}
+
+} // namespace
+
+Plan read_plan(const Json& json, const Json& flags) {
     if (!flags.empty()) {
         refuse("{}: a saved plan already fixes it; leave the flag out, or plan again", flags.begin().key());
     }
     return plan_from_json(json);
 }
 
-/// A record of `run` or `bench` stands for the plan in it.
 Json unwrap_record(Json json) {
     const bool is_record = json.is_object() && json.contains("verified") && json.contains("plan");
     return std::move(is_record ? json["plan"] : json);
 }
 
-Request read_line(std::string_view text, const Json& flags) {
-    Json json = unwrap_record(parse_json(text));
-    if (is_plan(json)) {
-        return read_plan(json, flags);
-    }
+void fill_in(Json& json, const Json& flags) {
     for (const auto& [key, value] : flags.items()) {
         if (json.is_object() && Fields("problem", json).find(key) == nullptr) {
             json[key] = value;
         }
     }
-    return problem_from_json(json);
 }
 
-} // namespace
-
-Status for_each_request(std::streambuf& input, std::string_view origin, const Json& flags, const Handler& handle,
-                        const std::function<void()>& idle) {
+Status for_each_document(std::streambuf& input, std::string_view origin, const DocumentHandler& handle,
+                         const std::function<void()>& idle) {
     DocumentStream documents(input);
     Status worst = Status::ok;
     for (bool first = true;; first = false) {
@@ -63,7 +68,9 @@ Status for_each_request(std::streambuf& input, std::string_view origin, const Js
                 return worst;
             }
             place += fmt::format(": line {}", document->line);
-            worst = std::max(worst, handle(read_line(document->text, flags)));
+            worst = std::max(worst, handle(parse_json(document->text), place));
+        } catch (const FatalError&) {
+            throw;
         } catch (const Error& error) {
             if (error.status() != Status::bad_input) {
                 throw;
@@ -72,6 +79,20 @@ Status for_each_request(std::streambuf& input, std::string_view origin, const Js
             worst = Status::bad_input;
         }
     }
+}
+
+Status for_each_document_in(std::string_view field, const std::string& path, const DocumentHandler& handle,
+                            const std::function<void()>& idle) {
+    if (path == "-") {
+        return for_each_document(*std::cin.rdbuf(), "standard input", handle, idle);
+    }
+    const std::ifstream file = open_input(field, path);
+    return for_each_document(*file.rdbuf(), path, handle, idle);
+}
+
+Status for_each_request(std::streambuf& input, std::string_view origin, const Json& flags, const Handler& handle,
+                        const std::function<void()>& idle) {
+    return for_each_document(input, origin, as_requests(flags, handle), idle);
 }
 
 Status for_each_request(const Arguments& arguments, const Handler& handle, const std::function<void()>& idle,
@@ -93,31 +114,33 @@ Status for_each_request(const Arguments& arguments, const Handler& handle, const
 
 Status for_each_request_in(std::string_view field, const std::string& path, const Json& flags, const Handler& handle,
                            const std::function<void()>& idle) {
-    if (path == "-") {
-        return for_each_request(*std::cin.rdbuf(), "standard input", flags, handle, idle);
-    }
-    const std::ifstream file = open_input(field, path);
-    return for_each_request(*file.rdbuf(), path, flags, handle, idle);
+    return for_each_document_in(field, path, as_requests(flags, handle), idle);
 }
 
-LazySession::LazySession(const Arguments& arguments) {
+GpuChoice::GpuChoice(const Arguments& arguments) {
     const auto kind = arguments.choice<BackendKind>("backend");
-    kind_ = kind ? *kind : default_backend();
-    if (const auto index = arguments.size("gpu", 0, max_gpu_index)) {
-        gpu_index_ = static_cast<int>(*index);
+    backend = kind ? *kind : default_backend();
+    if (const auto given = arguments.size("gpu", 0, max_gpu_index)) {
+        index = static_cast<int>(*given);
     }
 }
 
-const Session& LazySession::session() { return session_ ? *session_ : session_.emplace(kind_, gpu_index_); }
-
-Profiles& LazySession::profiles() { return profiles_ ? *profiles_ : profiles_.emplace(&session()); }
-
-Plan LazySession::plan(const Request& request) {
-    if (const Problem* const problem = std::get_if<Problem>(&request); problem != nullptr && !session_) {
+void check_before_opening(const Request& request) {
+    if (const Problem* const problem = std::get_if<Problem>(&request)) {
         check_without_device(*problem);
         if (!problem->device.empty() && canonical_name(problem->device) != "local") {
             Profiles().plan(*problem);
         }
+    }
+}
+
+const Session& LazySession::session() { return session_ ? *session_ : session_.emplace(gpu_.backend, gpu_.index); }
+
+Profiles& LazySession::profiles() { return profiles_ ? *profiles_ : profiles_.emplace(&session()); }
+
+Plan LazySession::plan(const Request& request) {
+    if (!session_) {
+        check_before_opening(request);
     }
     return plan_for(request, profiles());
 }
@@ -125,6 +148,13 @@ Plan LazySession::plan(const Request& request) {
 Plan plan_for(const Request& request, Profiles& profiles) {
     const Problem* const problem = std::get_if<Problem>(&request);
     return problem != nullptr ? profiles.plan(*problem) : std::get<Plan>(request);
+}
+
+Choice choose_for(const Request& request, Plan plan, const Chooser& chooser) {
+    if (std::holds_alternative<Plan>(request) && chooser.has_store()) {
+        refuse("store: a saved plan already fixes the choice; leave store out, or give the problem");
+    }
+    return chooser.choose(std::move(plan));
 }
 
 } // namespace splitplan::app

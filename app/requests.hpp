@@ -5,6 +5,7 @@
 #include "command.hpp"
 #include "splitplan/json/format.hpp"
 #include "splitplan/runtime/session.hpp"
+#include "splitplan/store/chooser.hpp"
 
 #include <functional>
 #include <streambuf>
@@ -29,25 +30,56 @@ Status for_each_request(std::streambuf& input, std::string_view origin, const Js
 Status for_each_request_in(std::string_view field, const std::string& path, const Json& flags, const Handler& handle,
                            const std::function<void()>& idle = {});
 
+/// The level below: any JSON documents, each with its file and line.
+using DocumentHandler = std::function<Status(Json document, std::string_view place)>;
+Status for_each_document(std::streambuf& input, std::string_view origin, const DocumentHandler& handle,
+                         const std::function<void()>& idle = {});
+Status for_each_document_in(std::string_view field, const std::string& path, const DocumentHandler& handle,
+                            const std::function<void()>& idle = {});
+
+/// A record stands for the plan in it.
+Json unwrap_record(Json json);
+
+/// Gives a problem the flags that it has no key for.
+void fill_in(Json& json, const Json& flags);
+
+/// Refuses any flag, since a saved plan fixes everything.
+Plan read_plan(const Json& json, const Json& flags);
+
+/// What `backend_option` and `gpu_option` ask for.
+struct GpuChoice {
+    explicit GpuChoice(const Arguments& arguments);
+
+    BackendKind backend;
+    std::optional<int> index;
+};
+
+/// Refuses what can be refused without a GPU.
+void check_before_opening(const Request& request);
+
 /// Opens the GPU when the first request has been read, so that bad input is reported as such with or without one.
 class LazySession {
 public:
-    explicit LazySession(const Arguments& arguments);
+    explicit LazySession(const Arguments& arguments) : gpu_(arguments) {}
 
     const Session& session();
     Profiles& profiles();
     Plan plan(const Request& request);
 
     /// Known without opening a GPU.
-    [[nodiscard]] bool emulated() const { return kind_ == BackendKind::emulator; }
+    [[nodiscard]] bool emulated() const { return gpu_.backend == BackendKind::emulator; }
 
 private:
-    BackendKind kind_;
-    std::optional<int> gpu_index_;
+    GpuChoice gpu_;
     std::optional<Session> session_;
     std::optional<Profiles> profiles_;
 };
 
 Plan plan_for(const Request& request, Profiles& profiles);
+
+inline constexpr Field store_option{"store", "FILE", "Use the plans that tune has put in this store"};
+
+/// The tuned plan in the place of `plan`, which was made for `request`.
+Choice choose_for(const Request& request, Plan plan, const Chooser& chooser);
 
 } // namespace splitplan::app

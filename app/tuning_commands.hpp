@@ -4,6 +4,14 @@
 
 namespace splitplan::app {
 
-inline CommandGroup tuning_commands() { return {"Tuning", {}}; }
+Command tune_command();
+Command sweep_command();
+Command merge_command();
+Command compare_command();
+Command export_command();
+
+inline CommandGroup tuning_commands() {
+    return {"Tuning", {tune_command(), sweep_command(), merge_command(), compare_command(), export_command()}};
+}
 
 } // namespace splitplan::app

@@ -16,7 +16,8 @@ extern "C" {
 typedef struct splitplan_op splitplan_op; /* NOLINT(modernize-use-using) */
 
 /* Plans a problem for the thread's current GPU, or validates a saved plan against it; then compiles the kernels and
- * allocates their workspace. On failure *op is null. */
+ * allocates their workspace. A problem with the key "store", the path of a tuning store, gets its tuned plan.
+ * On failure *op is null. */
 SPLITPLAN_API int splitplan_create(const char* problem_or_plan_json, splitplan_op** op);
 
 /* Enqueues the op on a hipStream_t or cudaStream_t (null: the default stream). It does not allocate, compile or wait,
@@ -24,7 +25,8 @@ SPLITPLAN_API int splitplan_create(const char* problem_or_plan_json, splitplan_o
  * An op serves one stream at a time, and the GPU that it was created on must be current. */
 SPLITPLAN_API int splitplan_run(splitplan_op* op, void* const* device_buffers, size_t count, void* stream);
 
-/* The op's plan as JSON, which splitplan_create takes. The text lasts as long as the op. */
+/* The op's plan as JSON, which splitplan_create takes. If a store was named, its "choice" says where it came from.
+ * The text lasts as long as the op. */
 SPLITPLAN_API const char* splitplan_plan_json(const splitplan_op* op);
 
 /* Destroy an op only after its work has ended and the graphs that hold it are gone. Null is allowed. */

@@ -13,11 +13,6 @@ namespace {
 
 constexpr double largest_exact_integer = 0x1p53;
 
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-    return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-}
-
 template <class Number>
 std::errc parse_whole_text(std::string_view text, Number& number) {
     const char* const end = text.data() + text.size();
@@ -40,7 +35,42 @@ u64 take_suffix(std::string& digits) {
     return scale;
 }
 
+std::vector<std::string_view> split_items(std::string_view field, std::string_view text, bool at_times_signs) {
+    std::string_view rest = trimmed(text);
+    if ((rest.starts_with('[') && rest.ends_with(']')) || (rest.starts_with('(') && rest.ends_with(')'))) {
+        rest = trimmed(rest.substr(1, rest.size() - 2));
+        rest.remove_suffix(rest.size() > 1 && rest.ends_with(',') ? 1 : 0);
+        if (rest.empty()) {
+            return {};
+        }
+    }
+    constexpr std::string_view times = "\u00d7";
+    std::vector<std::string_view> items;
+    for (;;) {
+        const std::size_t end = at_times_signs ? std::min(rest.find_first_of(",xX"), rest.find(times)) : rest.find(',');
+        const std::string_view item = items.emplace_back(trimmed(rest.substr(0, end)));
+        if (item.empty()) {
+            refuse("{}: {} lacks a {}", field, in_quotes(text),
+                   at_times_signs ? "number; write a list as 8x4096, 8,4096 or [8, 4096]"
+                                  : "value; write a list as 1,2,4");
+        }
+        if (item.size() == 3 && item.starts_with('0') && item[1] != '.' && items.size() > 1) {
+            refuse("{}: {} looks like a number with separators; a comma starts a new item, so leave them out", field,
+                   in_quotes(text));
+        }
+        if (end == std::string_view::npos) {
+            return items;
+        }
+        rest.remove_prefix(end + (rest.substr(end).starts_with(times) ? times.size() : 1));
+    }
+}
+
 } // namespace
+
+std::string_view trimmed(std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+    return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+}
 
 u64 parse_size(std::string_view field, std::string_view text) {
     std::string digits;
@@ -93,31 +123,11 @@ double parse_real(std::string_view field, std::string_view text) {
 }
 
 std::vector<std::string_view> split_list(std::string_view field, std::string_view text) {
-    std::string_view rest = trimmed(text);
-    if ((rest.starts_with('[') && rest.ends_with(']')) || (rest.starts_with('(') && rest.ends_with(')'))) {
-        rest = trimmed(rest.substr(1, rest.size() - 2));
-        rest.remove_suffix(rest.size() > 1 && rest.ends_with(',') ? 1 : 0);
-        if (rest.empty()) {
-            return {};
-        }
-    }
-    constexpr std::string_view times = "\u00d7";
-    std::vector<std::string_view> items;
-    for (;;) {
-        const std::size_t end = std::min(rest.find_first_of(",xX"), rest.find(times));
-        const std::string_view item = items.emplace_back(trimmed(rest.substr(0, end)));
-        if (item.empty()) {
-            refuse("{}: {} lacks a number; write a list as 8x4096, 8,4096 or [8, 4096]", field, in_quotes(text));
-        }
-        if (item.size() == 3 && item.starts_with('0') && item[1] != '.' && items.size() > 1) {
-            refuse("{}: {} looks like a number with separators; a comma starts a new item, so leave them out", field,
-                   in_quotes(text));
-        }
-        if (end == std::string_view::npos) {
-            return items;
-        }
-        rest.remove_prefix(end + (rest.substr(end).starts_with(times) ? times.size() : 1));
-    }
+    return split_items(field, text, true);
+}
+
+std::vector<std::string_view> split_values(std::string_view field, std::string_view text) {
+    return split_items(field, text, false);
 }
 
 } // namespace splitplan

@@ -9,6 +9,8 @@
 
 namespace splitplan {
 
+std::string_view trimmed(std::string_view text);
+
 /// `4096`, `4096.0`, `1e6`, `1_000`, `32k` or `1Mi`. With or without the `i`, k, M, G and T are powers of 1024.
 u64 parse_size(std::string_view field, std::string_view text);
 
@@ -19,5 +21,8 @@ double parse_real(std::string_view field, std::string_view text);
 
 /// The items of `8x4096`, `8,4096`, `[8, 4096]` or `(8,)`.
 std::vector<std::string_view> split_list(std::string_view field, std::string_view text);
+
+/// The same, but only commas part the items, so that they may be shapes or words.
+std::vector<std::string_view> split_values(std::string_view field, std::string_view text);
 
 } // namespace splitplan

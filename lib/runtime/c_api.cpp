@@ -2,6 +2,7 @@
 #include "splitplan/json/problem.hpp"
 #include "splitplan/runtime/program.hpp"
 #include "splitplan/splitplan.h"
+#include "splitplan/store/chooser.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -31,21 +32,26 @@ int guarded(Call call) noexcept {
     }
 }
 
-std::unique_ptr<splitplan_op> create(const splitplan::Json& json) {
+std::unique_ptr<splitplan_op> create(splitplan::Json json) {
     // Reading comes first, so that bad input is reported as such on a machine with no GPU too.
-    std::optional<splitplan::Plan> plan;
+    const auto store = splitplan::Fields("problem", json).text("store");
+    json.erase("store");
+    std::optional<splitplan::Choice> choice;
     splitplan::Problem problem;
-    if (splitplan::is_plan(json)) {
-        plan = splitplan::plan_from_json(json);
-    } else {
+    if (!splitplan::is_plan(json)) {
         problem = splitplan::problem_from_json(json);
+    } else if (store) {
+        refuse("store: a saved plan already fixes the choice; leave store out, or pass the problem");
+    } else {
+        choice = {splitplan::plan_from_json(json), ""};
     }
+    const splitplan::Chooser chooser(store);
     auto op = std::make_unique<splitplan_op>();
-    if (!plan) {
-        plan = splitplan::Profiles(&op->session).plan(problem);
+    if (!choice) {
+        choice = chooser.choose(splitplan::Profiles(&op->session).plan(problem));
     }
-    op->program.emplace(op->session, *plan);
-    op->plan_json = splitplan::to_text(splitplan::plan_to_json(*plan));
+    op->program.emplace(op->session, choice->plan);
+    op->plan_json = splitplan::to_text(splitplan::choice_to_json(*choice));
     return op;
 }
 

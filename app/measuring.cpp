@@ -1,0 +1,230 @@
+#include "measuring.hpp"
+
+#include "method_options.hpp"
+#include "splitplan/tune/records.hpp"
+#include "splitplan/tune/stop_signals.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <chrono>
+#include <csignal>
+#include <iostream>
+
+namespace splitplan::app {
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr u64 usual_samples = 25;
+
+/// Counts finished cases, and tells the time left from those that did not come from the store.
+class Pace {
+public:
+    explicit Pace(std::optional<u64> total) : total_(total) {}
+
+    void count(bool measured) {
+        ++done_;
+        measured_ += measured ? 1 : 0;
+        if (measured_ == 0) {
+            start_ = Clock::now();
+        }
+    }
+
+    [[nodiscard]] std::string done() const {
+        return total_ ? fmt::format("{} of {} cases", done_, *total_) : fmt::format("{} cases", done_);
+    }
+
+    [[nodiscard]] std::string time_left() const {
+        if (!total_ || measured_ == 0 || done_ >= *total_) {
+            return "";
+        }
+        const double each = std::chrono::duration<double>(Clock::now() - start_).count() / static_cast<double>(measured_);
+        const auto seconds = static_cast<u64>(std::ceil(each * static_cast<double>(*total_ - done_)));
+        return fmt::format(", {}:{:02}:{:02} left", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    }
+
+private:
+    std::optional<u64> total_;
+    u64 done_ = 0;
+    u64 measured_ = 0;
+    Clock::time_point start_ = Clock::now();
+};
+
+Status status_of(Outcome outcome) {
+    if (outcome == Outcome::ok || outcome == Outcome::skipped) {
+        return Status::ok;
+    }
+    return outcome == Outcome::refused ? Status::bad_input : Status::failed;
+}
+
+class Run {
+public:
+    Run(const Arguments& arguments, const Cases& cases, const Measurement& measurement)
+        : cases_(cases), measurement_(measurement), writer_(output_format(arguments), measurement.columns, cases.lone()),
+          pace_(cases.count()), campaign_(read_settings(arguments)) {}
+
+    Status to_the_end() {
+        const auto idle = [&] {
+            campaign_.drain();
+            // Nothing is at stake while it waits for input, and a read would not return for a signal.
+            signals_.reset();
+            StopSignals::throw_if_asked();
+        };
+        const Status read = cases_.for_each_batch([&](const Batch& batch) { add(batch); }, idle);
+        campaign_.drain();
+        return std::max(read, status_);
+    }
+
+    void finish() {
+        progress_.reset();
+        writer_.finish();
+    }
+
+    [[nodiscard]] const Pace& pace() const { return pace_; }
+
+private:
+    void add(const Batch& batch) {
+        if (!signals_) {
+            signals_.emplace();
+        }
+        for (u64 number = batch.first; number < batch.first + batch.size(); ++number) {
+            if (cases_.shard().holds(number)) {
+                add(batch, number);
+            }
+        }
+    }
+
+    Entrants enter(const Request& request) {
+        if (!opened_) {
+            check_before_opening(request);
+            progress_.emplace(pace_.done());
+        }
+        Profiles& profiles = campaign_.profiles();
+        opened_ = true;
+        return measurement_.enter(request, profiles);
+    }
+
+    void add(const Batch& batch, u64 number) {
+        const Json labels{{"case", number}, {"parameters", batch.parameters(number)}};
+        const std::string place = batch.describe(number);
+        Entrants entrants;
+        try {
+            entrants = enter(batch.request(number));
+        } catch (const FatalError&) {
+            throw;
+        } catch (const Error& error) {
+            if (error.status() != Status::bad_input || cases_.lone()) {
+                throw;
+            }
+            campaign_.add({}, [=, this, why = std::string(error.what())](std::span<const Entrant> /*none*/) {
+                complain(place + why, Status::bad_input);
+                write(refusal_record(labels, fmt::format("case-{}", number), why), false);
+            });
+            return;
+        }
+        campaign_.add(std::move(entrants.list), [=, this, considered = entrants.considered](std::span<const Entrant> timed) {
+            complain_of(timed, place);
+            write(measurement_.record(labels, timed, considered, campaign_), !std::ranges::all_of(timed, &Entrant::resumed));
+        });
+    }
+
+    void complain_of(std::span<const Entrant> entrants, const std::string& place) {
+        for (const Entrant& entrant : entrants) {
+            const Outcome outcome = entrant.timing.outcome;
+            // A candidate that does not fit is no fault of the input; if the first does not, the problem is too large.
+            if (status_of(outcome) == Status::failed || (outcome == Outcome::refused && &entrant == entrants.data())) {
+                const std::string which = entrants.size() > 1 ? fmt::format("candidate {}: ", &entrant - entrants.data()) : "";
+                complain(fmt::format("{}{}{}: {}", place, which, name_of(outcome), entrant.timing.error), status_of(outcome));
+            }
+        }
+    }
+
+    void complain(const std::string& message, Status status) {
+        progress_.reset();
+        print_error(message);
+        status_ = std::max(status_, status);
+    }
+
+    void write(const Json& record, bool measured) {
+        progress_.reset();
+        writer_.write(record);
+        writer_.flush();
+        if (!std::cout) {
+            fail("cannot write to standard output");
+        }
+        pace_.count(measured);
+        progress_.emplace(pace_.done() + pace_.time_left());
+    }
+
+    const Cases& cases_;
+    const Measurement& measurement_;
+    RecordWriter writer_;
+    Pace pace_;
+    Campaign campaign_;
+    std::optional<StopSignals> signals_;
+    std::optional<Progress> progress_;
+    bool opened_ = false;
+    Status status_ = Status::ok;
+};
+
+} // namespace
+
+std::vector<Field> measuring_options(std::vector<Field> own) {
+    own.insert(own.end(),
+               {sweeps_option,
+                {"store", "FILE", "Keep timings in this SQLite file, and time only what it lacks"},
+                {"retry", "", "Time again what the store has as faulted or hung"},
+                shard_option,
+                backend_option,
+                gpu_option,
+                cache_option,
+                launch_option,
+                {"precision", "PERCENT", "Stop once a median is known within this much (default: 0.5%)"},
+                {"samples", "N", "Or after this many samples (default: 25)"},
+                {"timeout", "TIME", "A check or a sample that takes longer has hung (default: 60s)"},
+                format_option});
+    return own;
+}
+
+CampaignSettings read_settings(const Arguments& arguments) {
+    const GpuChoice gpu(arguments);
+    const auto budget = arguments.text("budget");
+    if (arguments.text("retry") && !arguments.text("store")) {
+        refuse("retry: it needs a store; give store, or leave retry out");
+    }
+    return {.worker = {.backend = gpu.backend,
+                       .gpu_index = gpu.index,
+                       .method = {read_method(arguments, gpu.backend == BackendKind::emulator, usual_samples),
+                                  parse_percentage("precision", arguments.text("precision").value_or("0.5%"))},
+                       .budget_s = budget ? std::optional(parse_duration("budget", *budget)) : std::nullopt,
+                       .timeout_s = parse_duration("timeout", arguments.text("timeout").value_or("60s"))},
+            .store = arguments.text("store"),
+            .retry = arguments.text("retry").has_value()};
+}
+
+Status measure_cases(const Arguments& arguments, const Cases& cases, const Measurement& measurement) {
+    int signal = 0;
+    {
+        Run run(arguments, cases, measurement);
+        try {
+            const Status status = run.to_the_end();
+            run.finish();
+            return status;
+        } catch (const Stopped& stopped) {
+            signal = stopped.signal;
+            run.finish();
+            print_error(fmt::format("stopped after {}{}", run.pace().done(),
+                                    arguments.text("store") ? "; the same command resumes" : ""));
+        } catch (const Error&) {
+            run.finish();
+            throw;
+        }
+    }
+    // A shell tells by the signal that it should stop its script too.
+    std::cout.flush();
+    std::raise(signal);
+    return Status::failed;
+}
+
+} // namespace splitplan::app

@@ -1,0 +1,26 @@
+#pragma once
+
+// What `tune` and `sweep` share: their options, and taking their cases through a campaign to standard output.
+
+#include "cases.hpp"
+#include "output.hpp"
+#include "splitplan/tune/campaign.hpp"
+
+namespace splitplan::app {
+
+/// `own`, then the options of both commands.
+std::vector<Field> measuring_options(std::vector<Field> own);
+
+CampaignSettings read_settings(const Arguments& arguments);
+
+/// What a command makes of a case.
+struct Measurement {
+    std::span<const Column> columns;
+    std::function<Entrants(const Request&, Profiles&)> enter;
+    std::function<Json(const Json& labels, std::span<const Entrant>, u64 considered, Campaign&)> record;
+};
+
+/// On SIGINT or SIGTERM it writes out what is finished, and then ends the process by that signal.
+Status measure_cases(const Arguments& arguments, const Cases& cases, const Measurement& measurement);
+
+} // namespace splitplan::app

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "splitplan/store/store.hpp"
+#include "splitplan/tune/supervisor.hpp"
+
+namespace splitplan {
+
+struct CampaignSettings {
+    WorkerSettings worker;
+    std::optional<std::string> store;
+    bool retry = false; ///< Whether to measure again what the store has as a fault or a hang.
+};
+
+/// A queue of cases, each some plans of one problem. It takes what it can from the store, compiles the next cases
+/// while one is measured, and reports them in order, each only after it is in the store.
+class Campaign {
+public:
+    /// Opens the store, but not yet the GPU.
+    explicit Campaign(CampaignSettings settings);
+
+    /// These open the GPU.
+    const Machine& machine() { return supervisor().machine(); }
+    Profiles& profiles();
+
+    [[nodiscard]] const TuningMethod& method() const { return settings_.worker.method; }
+
+    using Report = std::function<void(std::span<const Entrant>)>;
+
+    /// May measure and report earlier cases. A case with no entrant only keeps its place in the order.
+    void add(std::vector<Entrant> entrants, Report report);
+
+    /// Measures and reports all that is queued.
+    void drain();
+
+private:
+    struct Case {
+        std::vector<Entrant> entrants;
+        Report report;
+    };
+
+    Supervisor& supervisor();
+    TimingKey key_of(const Entrant& entrant);
+    std::vector<Entrant*> resume(std::vector<Entrant>& entrants);
+    void finish_first();
+
+    CampaignSettings settings_;
+    std::optional<Store> store_;
+    std::optional<Supervisor> supervisor_;
+    std::optional<Profiles> profiles_;
+    std::deque<Case> queue_;
+    std::size_t queued_entrants_ = 0;
+};
+
+} // namespace splitplan

@@ -1,0 +1,16 @@
+#pragma once
+
+// What `tune` and `sweep` print. docs/tuning.md lists the fields.
+
+#include "splitplan/tune/campaign.hpp"
+
+namespace splitplan {
+
+/// `labels` says which case it is, and follows the name.
+Json sweep_record(const Json& labels, const Entrant& entrant, Campaign& campaign);
+Json tune_record(const Json& labels, std::span<const Entrant> entrants, u64 considered, Campaign& campaign);
+
+/// For a case that has no plan.
+Json refusal_record(const Json& labels, std::string_view name, std::string_view error);
+
+} // namespace splitplan

@@ -1,0 +1,142 @@
+#include "splitplan/tune/supervisor.hpp"
+
+#include "splitplan/json/plan.hpp"
+#include "splitplan/json/profile.hpp"
+#include "splitplan/store/store.hpp"
+#include "splitplan/tune/stop_signals.hpp"
+
+#include <nlohmann/json.hpp>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstring>
+
+namespace splitplan {
+
+namespace {
+
+/// A signal that comes just before `poll` does not wake it, so this bounds the delay of a stop.
+constexpr int poll_ms = 100;
+
+/// Each costs a new worker, and a hang its whole time limit too.
+constexpr int most_failures_a_problem = 4;
+
+} // namespace
+
+/// The worker's answer, or how it failed; then it is gone.
+struct Supervisor::Reply {
+    Json answer;
+    Timing failure;
+    Status status = Status::failed;
+    std::optional<std::size_t> entrant;
+};
+
+Supervisor::Link::Link(const WorkerSettings& settings, const Compilers& compilers)
+    : sockets(SocketPair::open(SOCK_STREAM)), process([&] { run_worker(sockets.child, settings, compilers); }) {
+    sockets.child.close();
+}
+
+Supervisor::Supervisor(const WorkerSettings& settings) : settings_(settings) { start_worker(); }
+
+void Supervisor::start_worker() {
+    worker_ = std::make_unique<Link>(settings_, compilers_);
+    const Reply reply = await_reply();
+    if (reply.answer.is_null()) {
+        throw FatalError(reply.status, reply.failure.error);
+    }
+    const Json& hello = reply.answer;
+    machine_ = {.backend = parse_name<BackendKind>("backend", hello["backend"].get<std::string>()),
+                .json = to_text(hello["machine"]),
+                .gpu = hello["machine"].value("gpu", std::string(emulated_gpu)),
+                .compiler = digest(hello["compiler"].get<std::string>())};
+    if (!hello["profile"].is_null()) {
+        machine_.profile = profile_from_json(hello["profile"]);
+    }
+}
+
+bool Supervisor::await_message(std::optional<double> limit_s) {
+    const auto start = std::chrono::steady_clock::now();
+    for (;;) {
+        StopSignals::throw_if_asked();
+        const bool late = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() >=
+                          limit_s.value_or(HUGE_VAL);
+        std::array<pollfd, 2> sockets{{{worker_->sockets.parent.get(), POLLIN, 0}, {compilers_.waiting_on(), POLLOUT, 0}}};
+        poll(sockets.data(), sockets.size(), late ? 0 : poll_ms);
+        if (sockets[1].revents != 0) {
+            compilers_.pass_on();
+        }
+        if (sockets[0].revents != 0 || late) {
+            return sockets[0].revents != 0;
+        }
+    }
+}
+
+Supervisor::Reply Supervisor::await_reply() {
+    Reply reply;
+    for (bool running = false;;) {
+        if (!await_message(running ? std::optional(settings_.timeout_s) : std::nullopt)) {
+            reply.failure = {.outcome = Outcome::hung,
+                             .error = fmt::format("it did not end within the timeout of {} s", settings_.timeout_s),
+                             .lasting = true};
+            break;
+        }
+        const auto text = receive_message(worker_->sockets.parent);
+        if (!text) {
+            // SIGKILL comes from outside, as when memory runs short.
+            const int signal = worker_->process.wait();
+            reply.failure = {.outcome = Outcome::faulted,
+                             .error = fmt::format("the worker process died: {}", signal != 0 ? strsignal(signal) : "it exited"),
+                             .lasting = running && signal != SIGKILL};
+            break;
+        }
+        Json message = Json::parse(*text);
+        if (message.contains("error")) {
+            reply.failure = {.outcome = Outcome::faulted, .error = message["error"], .lasting = running};
+            reply.status = message["status"];
+            break;
+        }
+        if (!message.empty() && !message.contains("entrant")) {
+            reply.answer = std::move(message);
+            return reply;
+        }
+        reply.entrant = message.empty() ? std::nullopt : std::optional<std::size_t>(message["entrant"].get<std::size_t>());
+        running = message.value("running", false);
+    }
+    worker_.reset();
+    return reply;
+}
+
+void Supervisor::measure(std::vector<Entrant*> entrants, const Entrant* untuned) {
+    for (int failures = 0; !entrants.empty() && failures < most_failures_a_problem; ++failures) {
+        if (!worker_) {
+            start_worker();
+        }
+        Json job = Json::array();
+        for (const Entrant* const entrant : entrants) {
+            job.push_back({{"plan", plan_to_json(entrant->plan)},
+                           {"eligible", entrant->eligible},
+                           {"required", entrant == untuned || !entrant->policies.empty()},
+                           {"stays", entrant == untuned}});
+        }
+        send_message(worker_->sockets.parent, to_text(job));
+        const Reply reply = await_reply();
+        if (reply.status == Status::no_backend) {
+            throw FatalError(reply.status, reply.failure.error);
+        }
+        if (!reply.answer.is_null() || !reply.entrant) {
+            for (std::size_t at = 0; at < entrants.size(); ++at) {
+                entrants[at]->timing = reply.answer.is_null() ? reply.failure : timing_from_json(reply.answer["timings"][at]);
+            }
+            return;
+        }
+        entrants.at(*reply.entrant)->timing = reply.failure;
+        entrants.erase(entrants.begin() + static_cast<i64>(*reply.entrant));
+    }
+    for (Entrant* const entrant : entrants) {
+        entrant->timing = {Outcome::skipped, fmt::format("{} candidates before it failed", most_failures_a_problem)};
+    }
+}
+
+} // namespace splitplan

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "splitplan/tune/entrants.hpp"
+#include "splitplan/tune/worker.hpp"
+
+namespace splitplan {
+
+/// What the worker found when it opened the GPU.
+struct Machine {
+    BackendKind backend = BackendKind::automatic;
+    std::string json; ///< For records.
+    std::string gpu;
+    std::string compiler;
+    std::optional<Profile> profile; ///< None on the emulator.
+};
+
+/// Measures plans in a worker process, and starts another when one dies or hangs. It opens no GPU itself.
+class Supervisor {
+public:
+    /// Throws `FatalError` if there is no usable GPU.
+    explicit Supervisor(const WorkerSettings& settings);
+
+    [[nodiscard]] const Machine& machine() const { return machine_; }
+
+    /// Starts to compile a plan that will be measured.
+    void expect(const Plan& plan) { compilers_.request(machine_.backend, plan); }
+
+    /// Races entrants of one problem and sets their timings; `untuned` is sampled in full. A fault or a hang is put
+    /// down to the entrant that was running, and the others race again.
+    void measure(std::vector<Entrant*> entrants, const Entrant* untuned);
+
+private:
+    struct Link {
+        Link(const WorkerSettings& settings, const Compilers& compilers);
+
+        SocketPair sockets;
+        Child process;
+    };
+
+    struct Reply;
+
+    void start_worker();
+    Reply await_reply();
+    bool await_message(std::optional<double> limit_s);
+
+    WorkerSettings settings_;
+    Compilers compilers_;
+    std::unique_ptr<Link> worker_;
+    Machine machine_;
+};
+
+} // namespace splitplan
