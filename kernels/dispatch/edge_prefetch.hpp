@@ -24,7 +24,12 @@ SPLITPLAN_FN void prefetch_edges(const MoveParameters<Config>& parameters) {
         }
         const Index is_end = slot % 2;
         const u8* const edge = parameters.destination() + (parameters.locate(in_row).destination + is_end * rows.width);
-        if (reinterpret_cast<u64>(edge) % sector_bytes != 0) {
+        if (reinterpret_cast<u64>(edge) % sector_bytes == 0) {
+            return;
+        }
+        if constexpr (Config::by_sector) {
+            prefetch_sector(edge - is_end);
+        } else {
             prefetch(edge - is_end);
         }
     }

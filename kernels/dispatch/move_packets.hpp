@@ -32,10 +32,12 @@ public:
             release_next_launch();
         }
         prefetch_edges(parameters);
-        if (!Config::copies || is_in_step(parameters)) {
-            move<PendingAlignedPacket>(parameters);
+        if (Config::copies && __builtin_expect(starts_on_lines(parameters), 1)) {
+            move<PendingAlignedPacket, true>(parameters);
+        } else if (!Config::copies || is_in_step(parameters)) {
+            move<PendingAlignedPacket, false>(parameters);
         } else {
-            move<PendingPacket<u8, false>>(parameters);
+            move<PendingPacket<u8, false>, false>(parameters);
         }
     }
 
@@ -62,21 +64,30 @@ private:
         return (starts | (from.row ^ to.row) | (from.slice ^ to.slice)) % packet_bytes == 0;
     }
 
+    /// Whether every row's cut is a constant. The load then waits for no arithmetic, which a small copy feels.
+    static SPLITPLAN_FN bool starts_on_lines(const Parameters& parameters) {
+        const RowsOf<Index> rows = parameters.rows();
+        const u64 start = reinterpret_cast<u64>(parameters.destination()) + rows.destination.offset;
+        return is_in_step(parameters) &&
+               (start | rows.destination.row | rows.destination.slice) % greater<u64>(rows.line_bytes, packet_bytes) ==
+                   0;
+    }
+
     /// The body ends early enough that a load which reads `overread` bytes past its packet stays within the row.
-    static SPLITPLAN_FN Cut cut_row(const Parameters& parameters, const typename Parameters::Place& place,
+    static SPLITPLAN_FN Cut cut_row(const Parameters& parameters, const typename Parameters::Place& place, Index start,
                                     Index overread) {
         const RowsOf<Index> rows = parameters.rows();
-        const auto start = static_cast<Index>(reinterpret_cast<u64>(parameters.destination()) + place.destination);
         const Index width = parameters.slot() < rows.slots ? rows.width : 0;
         const Index head = (0 - start) % packet_bytes;
         const Index body = (width - lesser(width, head + overread)) / packet_bytes * packet_bytes;
         return {head, body, width - body, place.slot * packet_bytes - ((start + head) & (rows.line_bytes - 1))};
     }
 
-    template <class Pending>
+    template <class Pending, bool OnLines>
     static SPLITPLAN_FN void move(const Parameters& parameters) {
         const auto place = parameters.locate(parameters.slot());
-        const Cut cut = cut_row(parameters, place, Pending::overread);
+        const auto start = static_cast<Index>(reinterpret_cast<u64>(parameters.destination()) + place.destination);
+        const Cut cut = cut_row(parameters, place, OnLines ? 0 : start, Pending::overread);
         const bool has_packet = cut.packet < cut.body;
         const bool has_edge = place.slot < cut.edges;
         u8* const destination = parameters.destination();

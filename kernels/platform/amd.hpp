@@ -57,6 +57,7 @@ SPLITPLAN_FN Words<4> load_once(const void* address) {
 SPLITPLAN_FN u32 load_word(const void* address) { return *(GlobalPointer<u32>)address; }
 
 SPLITPLAN_FN void prefetch(const void* /*address*/) {}
+SPLITPLAN_FN void prefetch_sector(const void* /*address*/) {}
 
 SPLITPLAN_FN u64 load_relaxed(const u64* address) {
     return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);

@@ -70,8 +70,11 @@ inline Words<4> load_once(const void* address) {
 /// Reads an aligned word that the launch does not write, keeping its line in the nearest cache.
 inline u32 load_word(const void* address) { return *static_cast<const u32*>(address); }
 
-/// A hint to bring a byte of device memory into the last cache. The emulator reads it, so that a checker sees it.
+/// A hint to bring a byte's line of device memory into the last cache. The emulator reads it, so a checker sees it.
 inline void prefetch(const void* address) { static_cast<void>(*static_cast<const volatile u8*>(address)); }
+
+/// The same for less than the whole line, where the GPU can. It takes longer to start.
+inline void prefetch_sector(const void* address) { prefetch(address); }
 
 /// Relaxed atomics that are coherent across the whole device.
 inline u64 load_relaxed(const u64* address) { return *address; }

@@ -49,6 +49,14 @@ SPLITPLAN_FN u32 load_word(const void* address) {
 
 SPLITPLAN_FN void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
 
+SPLITPLAN_FN void prefetch_sector(const void* address) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], 16;" : : "l"(reinterpret_cast<u64>(address) / 16 * 16));
+#else
+    prefetch(address);
+#endif
+}
+
 SPLITPLAN_FN u64 load_relaxed(const u64* address) {
     u64 value;
     asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(address) : "memory");

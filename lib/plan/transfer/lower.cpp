@@ -33,6 +33,14 @@ u64 prefetch_window(const Strip& strip, const ByteMove& move) {
     return std::min(std::bit_floor(saturating_multiply(strip.row_slots, most_rows)), most_slots);
 }
 
+/// Fetching only the sectors of the ends halves what they read, but starts more slowly. A copy hides that behind its
+/// loads; a fill gains only where the ends are many and a large part of its traffic.
+bool prefetches_by_sector(const Strip& strip, const ByteMove& move) {
+    constexpr u64 many_rows = u64{1} << 15;
+    constexpr u64 short_row_bytes = 2048;
+    return !move.value || (move.sizes[1] * move.sizes[2] >= many_rows && strip.width < short_row_bytes);
+}
+
 template <class Index>
 std::string divisor_of(u64 value) {
     const auto divisor = kernels::Divisor<Index>::of(value);
@@ -62,6 +70,7 @@ Kernel kernel_of(const Strip& strip, const ByteMove& move, const Schedule& sched
     kernel.define("block", schedule.block_size);
     if (strip.by_packet && move.rank() > 1) {
         kernel.define("window", prefetch_window(strip, move));
+        kernel.define_flag("by_sector", prefetches_by_sector(strip, move));
     }
     return kernel;
 }
