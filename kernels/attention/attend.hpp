@@ -15,6 +15,9 @@ public:
     static SPLITPLAN_FN void run(const Parameters& parameters) {
         const AttentionExtents& extents = parameters.extents;
         prefetch_first_keys(parameters);
+        if constexpr (Config::paged) {
+            prefetch_table(parameters);
+        }
         release_next_launch();
         const auto block = extents.share_width.divide(block_index().x);
         const u32 share = block.quotient;
@@ -40,6 +43,7 @@ public:
 
 private:
     static constexpr int waves = Config::block / Config::wave;
+    static constexpr u64 head_start_entries = 1 << 16;
 
     static SPLITPLAN_FN BlockHeads heads_of(const AttentionExtents& extents, u32 block_in_share) {
         const auto place = extents.passes.divide(block_in_share);
@@ -58,6 +62,15 @@ private:
             const u64 offset = place.remainder * start.pitch + byte;
             prefetch(reinterpret_cast<const u8*>(parameters.k) + offset);
             prefetch(reinterpret_cast<const u8*>(parameters.v) + offset);
+        }
+    }
+
+    /// No key of a paged cache can be read before its entry of the table, so that trip to memory starts at once.
+    static SPLITPLAN_FN void prefetch_table(const Parameters& parameters) {
+        constexpr u32 line_entries = 32;
+        const u64 entry = (u64{block_index().x} * Config::block + thread_index().x) * line_entries;
+        if (entry < lesser<u64>(parameters.extents.batch * parameters.extents.table_width, head_start_entries)) {
+            prefetch(parameters.block_table() + entry);
         }
     }
 
