@@ -7,11 +7,6 @@
 
 namespace splitplan::kernels {
 
-template <int Count>
-struct alignas(4 * Count) Floats {
-    f32 at[Count];
-};
-
 SPLITPLAN_FN SoftmaxState state_of(Floats<2> peak_and_total, Floats<4> sums) {
     return {peak_and_total.at[0], peak_and_total.at[1], {sums.at[0], sums.at[1], sums.at[2], sums.at[3]}};
 }

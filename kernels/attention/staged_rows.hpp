@@ -50,7 +50,7 @@ public:
             for (int packet = 0; packet < row_packets; packet += 8) {
                 if (packet + 8 <= row_packets || packet + own < row_packets) {
                     copies.start(place({number * (Config::wave / 8), lane() / 8}, {packet, own}), from + 16 * packet,
-                                 row_of(number) < live_rows);
+                                 row_of(number) < live_rows ? 16 : 0);
                 }
             }
         }
@@ -113,18 +113,6 @@ private:
 
     u8* memory_;
 };
-
-/// The first or second half of a strip.
-template <class Element>
-SPLITPLAN_FN Packet<Element, 4> half_of(const Packet<Element, strip_width>& strip, int half) {
-    constexpr int words = sizeof(Element);
-    Packet<Element, 4> quad;
-    SPLITPLAN_UNROLL
-    for (int word = 0; word < words; ++word) {
-        quad.words.at[word] = strip.words.at[half * words + word];
-    }
-    return quad;
-}
 
 /// The same element of four strips.
 template <class Element>

@@ -146,13 +146,13 @@ private:
             SPLITPLAN_UNROLL
             for (int row = 0; row < Tile::wide_rows; ++row) {
                 const Strip keys = read_key_strip(keys_, slice * tile_keys + row * Tile::lines, strip);
-                halves[0][row] = half_of(keys, 0);
-                halves[1][row] = half_of(keys, 1);
+                halves[0][row] = quad_of(keys, 0);
+                halves[1][row] = quad_of(keys, 1);
             }
             SPLITPLAN_UNROLL
             for (int tile = 0; tile < head_tiles; ++tile) {
-                Tile::multiply(scores[tile][slice], halves[0], half_of(queries[tile][strip], 0));
-                Tile::multiply(scores[tile][slice], halves[1], half_of(queries[tile][strip], 1));
+                Tile::multiply(scores[tile][slice], halves[0], quad_of(queries[tile][strip], 0));
+                Tile::multiply(scores[tile][slice], halves[1], quad_of(queries[tile][strip], 1));
             }
         }
     }

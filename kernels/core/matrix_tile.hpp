@@ -17,6 +17,18 @@ SPLITPLAN_FN u32 shuffle_from(u32 value, u32 lane) {
     return shuffle_xor(value, static_cast<int>(thread_index().x % Wave ^ lane));
 }
 
+/// The numbered four of a packet's elements.
+template <class T, int Width>
+SPLITPLAN_FN Packet<T, 4> quad_of(const Packet<T, Width>& packet, int number) {
+    constexpr int words = sizeof(T);
+    Packet<T, 4> quad;
+    SPLITPLAN_UNROLL
+    for (int word = 0; word < words; ++word) {
+        quad.words.at[word] = packet.words.at[number * words + word];
+    }
+    return quad;
+}
+
 /// A lane has a `line` and a `part`. It holds four depths of narrow row `line` and of wide rows `line + lines * r`.
 /// Which four is the caller's choice, if it is the same in both operands: they can be neighbours in memory.
 /// Blocks are one-dimensional, and the whole wave must make each call that takes operands or sums.

@@ -17,11 +17,12 @@ SPLITPLAN_FN void wave_barrier() {
 
 /// The bytes pass through registers, so a batch of copies has ended before the next begins.
 struct AsyncCopies {
-    static SPLITPLAN_FN void start(void* to, const void* from, bool live) {
+    static SPLITPLAN_FN void start(void* to, const void* from, u32 bytes) {
         Words<4> words = load_once(from);
         SPLITPLAN_UNROLL
-        for (u32& word : words.at) {
-            word = live ? word : 0;
+        for (u32 word = 0; word < 4; ++word) {
+            const u32 kept = bytes - lesser(bytes, 4 * word);
+            words.at[word] &= kept < 4 ? (1U << 8 * kept) - 1 : ~0U;
         }
         *static_cast<Words<4>*>(to) = words;
     }
@@ -38,10 +39,10 @@ SPLITPLAN_FN void wave_barrier() { __syncwarp(); }
 
 /// The copies carry no eviction hint. With one, CUDA 13.0 can assemble them with uniform registers that it never set.
 struct AsyncCopies {
-    static SPLITPLAN_FN void start(void* to, const void* from, bool live) {
-        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
+    static SPLITPLAN_FN void start(void* to, const void* from, u32 bytes) {
+ asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
                      :
-                     : "r"(static_cast<u32>(__cvta_generic_to_shared(to))), "l"(from), "r"(live ? 16 : 0)
+                     : "r"(static_cast<u32>(__cvta_generic_to_shared(to))), "l"(from), "r"(bytes)
                      : "memory");
     }
 
@@ -62,13 +63,16 @@ inline void wave_barrier() { share_with_wave(0); }
 /// barrier gives a wrong result.
 class AsyncCopies {
 public:
-    /// Copies 16 aligned bytes that the launch does not write, or writes zeros. `from` must be valid either way.
-    void start(void* to, const void* from, bool live) {
-        if (started_ - arrived_ == capacity || reinterpret_cast<u64>(to) % 16 != 0) {
+    /// Fills 16 aligned bytes with the first `bytes` of 16 aligned ones that the launch does not write, then zeros.
+    /// The byte at `from` must be valid even if none is copied.
+    void start(void* to, const void* from, u32 bytes) {
+        if (started_ - arrived_ == capacity || (reinterpret_cast<u64>(to) | reinterpret_cast<u64>(from)) % 16 != 0) {
             __builtin_trap();
         }
-        const Words<4> words = load_once(from);
-        pending_[started_++ % capacity] = {live ? words : Words<4>{}, to, batches_};
+        prefetch(from);
+        Words<4> words{};
+        copy_bytes(&words, from, bytes);
+        pending_[started_++ % capacity] = {words, to, batches_};
         __builtin_memset(to, 0xff, 16);
     }
 

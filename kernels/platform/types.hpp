@@ -67,6 +67,11 @@ struct alignas(Count % 4 == 0 ? 16 : (Count % 2 == 0 ? 8 : 4)) Words {
     u32 at[Count];
 };
 
+template <int Count>
+struct alignas(4 * Count) Floats {
+    f32 at[Count];
+};
+
 template <class T>
 inline constexpr int word_count = static_cast<int>((sizeof(T) + 3) / 4);
 

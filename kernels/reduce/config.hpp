@@ -15,17 +15,9 @@
 //   aligned                whether every packet is aligned if the input is
 //   partials_offset        in the workspace, in bytes
 
-#include "splitplan/kernels/platform/platform.hpp"
+#include "splitplan/kernels/core/partials.hpp"
 
 namespace splitplan::kernels {
-
-/// Who merges the splits of an output.
-enum class Finish : u8 { none, single_launch, second_launch };
-
-/// The most partials that a merging thread reads at once.
-SPLITPLAN_FN constexpr u32 partials_in_flight(u64 state_bytes) {
-    return state_bytes <= 4 ? 8 : (state_bytes <= 8 ? 4 : 2);
-}
 
 /// The columns kernel leaves a gap after every 32 states in shared memory, to spread strided accesses over the banks.
 /// A gap of one would turn a pitch of 31 into 32, the worst there is.

@@ -5,16 +5,13 @@
 #include "splitplan/kernels/core/team.hpp"
 #include "splitplan/kernels/reduce/arg_reductions.hpp"
 #include "splitplan/kernels/reduce/config.hpp"
-#include "splitplan/kernels/reduce/partials.hpp"
 #include "splitplan/kernels/reduce/reductions.hpp"
 
 namespace splitplan::kernels {
 
 template <class Config>
-SPLITPLAN_FN auto partials_of(const ReduceParameters<Config>& parameters) {
-    using State = typename Config::Reduction::State;
-    using Partials = Conditional<Config::finish == Finish::single_launch, FlaggedPartials<State>, PlainPartials<State>>;
-    return Partials{parameters.workspace + Config::partials_offset};
+SPLITPLAN_FN PartialsOf<Config> partials_of(const ReduceParameters<Config>& parameters) {
+    return {parameters.workspace + Config::partials_offset};
 }
 
 template <class Config, class Index, class State>
@@ -22,48 +19,16 @@ SPLITPLAN_FN void write_result(const ReduceParameters<Config>& parameters, Index
     parameters.output[Config::Kept::locate(output).result] = Config::Reduction::finish(state, Config::length);
 }
 
-/// One lane's part of an output's splits. Lanes take turns, which coalesces, unless the order of the splits matters.
-template <class Config, class Index>
-SPLITPLAN_FN auto merge_lane_splits(const ReduceParameters<Config>& parameters, Index output, u32 lane) {
-    using Reduction = typename Config::Reduction;
-    using State = typename Reduction::State;
-    constexpr Index per_lane = divide_up<Index>(Config::splits, Config::merge_lanes);
-
-    constexpr Index batches = divide_up<Index>(per_lane, partials_in_flight(sizeof(State)));
-    constexpr auto in_flight = static_cast<u32>(divide_up(per_lane, batches));
-    constexpr u32 step = Reduction::commutative ? Config::merge_lanes : 1;
-    const Index begin = output * Config::splits + (Reduction::commutative ? lane : lane * per_lane);
-    const Index end = lesser<Index>(begin + per_lane * step, (output + 1) * Config::splits);
-
-    State state = Reduction::identity();
-    SPLITPLAN_UNROLL_BY(1)
-    for (Index batch = 0; batch < batches; ++batch) {
-        const Index first = begin + batch * in_flight * step;
-        State partials[in_flight];
-        partials_of(parameters).template collect<step>(first, end, partials);
-        SPLITPLAN_UNROLL
-        for (u32 at = 0; at < in_flight; ++at) {
-            if (first + at * step < end) {
-                state = batches == 1 && at == 0 ? partials[at] : Reduction::merge(state, partials[at]);
-            }
-        }
-    }
-    return state;
-}
-
 template <u32 Most, class Config, class Index>
 SPLITPLAN_FN void merge_splits(const ReduceParameters<Config>& parameters, Index first_output, u32 count) {
     using State = typename Config::Reduction::State;
     merge_each<Config, Config::merge_lanes, Most>(
-        count, [&](u32 output, u32 lane) { return merge_lane_splits(parameters, first_output + output, lane); },
+        count, [&](u32 output, u32 lane) {
+ return merge_lane_partials<Config, Config::splits, 1, partials_in_flight(sizeof(State))>(partials_of(parameters), (first_output + output) * Config::splits, Config::splits, lane); },
         [&](u32 output, State state) { write_result(parameters, first_output + output, state); });
 }
 
 /// Takes a block's states. Construct it before the block reads its input.
-///
-/// In a single launch each block draws a ticket as it starts, and the one that draws its tile's last ticket merges.
-/// That cannot hang, whatever the order of blocks and whatever else the GPU runs: the blocks that it waits for have
-/// drawn their tickets, so they are resident, and they publish without waiting for any other block.
 template <class Config>
 class Finisher {
 public:
@@ -73,9 +38,7 @@ public:
     SPLITPLAN_FN Finisher(const ReduceParameters<Config>& parameters, const Share<Index>& share)
         : parameters_(parameters), split_(share.split) {
         if constexpr (Config::finish == Finish::single_launch) {
-            if (thread_index().x == 0) {
-                ticket_ = wrapping_increment(reinterpret_cast<u32*>(parameters.workspace) + share.tile, last_ticket);
-            }
+            ticket_.draw(reinterpret_cast<u32*>(parameters.workspace) + share.tile, static_cast<u32>(Config::splits));
         } else if constexpr (Config::finish == Finish::second_launch) {
             release_next_launch();
         }
@@ -92,23 +55,16 @@ public:
     /// The whole block calls this after its last `emit`, naming the tile's outputs.
     SPLITPLAN_FN void complete(Index first_output, u32 count) const {
         if constexpr (Config::finish == Finish::single_launch) {
-            u32* const merges = SharedLayout<Config>::flag();
-            if (thread_index().x == 0) {
-                *merges = ticket_ == last_ticket;
-            }
-            block_barrier();
-            if (*merges != 0) {
+if (ticket_.is_last(SharedLayout<Config>::flag())) {
                 merge_splits<Config::tile_outputs>(parameters_, first_output, count);
             }
         }
     }
 
 private:
-    static constexpr auto last_ticket = static_cast<u32>(Config::splits - 1);
-
     const ReduceParameters<Config>& parameters_;
     Index split_;
-    u32 ticket_ = 0;
+    Ticket ticket_;
 };
 
 /// The second launch: the merge, spread over the outputs.

@@ -4,6 +4,7 @@
 
 #include "splitplan/json/attention/format.hpp"
 #include "splitplan/json/dispatch/format.hpp"
+#include "splitplan/json/gemm/format.hpp"
 #include "splitplan/json/reduce/format.hpp"
 #include "splitplan/json/transfer/format.hpp"
 

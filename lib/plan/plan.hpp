@@ -4,6 +4,7 @@
 
 #include "splitplan/plan/attention/attention.hpp"
 #include "splitplan/plan/dispatch/dispatch.hpp"
+#include "splitplan/plan/gemm/gemm.hpp"
 #include "splitplan/plan/operation.hpp"
 #include "splitplan/plan/reduce/reduce.hpp"
 #include "splitplan/plan/transfer/transfer.hpp"
@@ -21,7 +22,7 @@ struct OperationList {
     using Operation = std::variant<Problems...>;
     using Schedule = std::variant<typename Problems::Schedule...>;
 };
-using Operations = OperationList<reduce::Problem, attention::Problem, dispatch::Problem, transfer::Problem>;
+using Operations = OperationList<reduce::Problem, attention::Problem, gemm::Problem, dispatch::Problem, transfer::Problem>;
 
 using Operation = Operations::Operation;
 using Schedule = Operations::Schedule;

@@ -3,6 +3,7 @@
 #include "splitplan/plan/planner.hpp"
 #include "splitplan/verify/attention/reference.hpp"
 #include "splitplan/verify/dispatch/reference.hpp"
+#include "splitplan/verify/gemm/reference.hpp"
 #include "splitplan/verify/reduce/reference.hpp"
 #include "splitplan/verify/transfer/reference.hpp"
 

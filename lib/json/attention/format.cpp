@@ -1,5 +1,6 @@
 #include "splitplan/json/attention/format.hpp"
 
+#include "splitplan/json/inference.hpp"
 #include "splitplan/plan/attention/tiling.hpp"
 
 #include <nlohmann/json.hpp>
@@ -35,12 +36,6 @@ Json sequences_to_json(const attention::Problem& problem, const kernels::KeyLine
         }
     });
     return list;
-}
-
-void require_rank(std::string_view name, const ArrayType& array, std::size_t rank, std::string_view axes) {
-    if (array.shape.size() != rank) {
-        refuse("input: {} has {} axes; give it as {}", name, array.shape.size(), axes);
-    }
 }
 
 } // namespace
@@ -124,22 +119,15 @@ void AttentionFormat::infer(std::span<const ArrayType> inputs, Json& json) {
     const Layout layout =
         Fields("problem", json).choice<Layout>("layout").value_or(has_table ? Layout::paged : Layout::bhsd);
 
-    // A flag that contradicts a file is refused by its own name, which the buffers' shapes would not give.
-    const auto imply = [&](const char* key, u64 size) {
-        if (const auto given = Fields("problem", json).size(key); given && *given != size) {
-            refuse("{}: {} contradicts the input files, which have {}; leave it out", key, *given, size);
-        }
-        json[key] = size;
-    };
-    imply("batch", query[0]);
-    imply("heads", query[1]);
-    imply("head_dim", query[2]);
-    imply("kv_heads", cache[layout == Layout::bhsd ? 1 : 2]);
+    imply_size(json, "batch", query[0]);
+    imply_size(json, "heads", query[1]);
+    imply_size(json, "head_dim", query[2]);
+    imply_size(json, "kv_heads", cache[layout == Layout::bhsd ? 1 : 2]);
     if (layout != Layout::paged) {
-        imply("kv_len", cache[layout == Layout::bhsd ? 2 : 1]);
+        imply_size(json, "kv_len", cache[layout == Layout::bhsd ? 2 : 1]);
     } else if (has_table) {
-        imply("pages", cache[0]);
-        imply("page_size", cache[1]);
+        imply_size(json, "pages", cache[0]);
+        imply_size(json, "page_size", cache[1]);
         json.emplace("kv_len", saturating_multiply(inputs.back().shape[1], cache[1]));
     } else {
         refuse("input: a paged cache needs its block table, [batch, pages a sequence]; give it as the last file");
@@ -151,10 +139,14 @@ void AttentionFormat::infer(std::span<const ArrayType> inputs, Json& json) {
 }
 
 void AttentionFormat::describe(const attention::Problem& problem, const Plan& plan, Json& json) {
+    json.emplace("accumulator", name_of(DType::f32));
+    json.emplace("merge", Json{{"rule", "scale each piece's total and sums by 2^(its peak - the largest peak), add, "
+                                        "then divide sums by total"},
+                               {"padding_value", "-inf"}});
+if (plan.problem.constraints.for_own_kernel()) { return; }
     const attention::Setting setting(problem, plan.problem.constraints, plan.device);
     const attention::Tiling tiling = tile(setting, plan.split, std::get<attention::Schedule>(plan.schedule));
     const kernels::KeyLine line = live_line(setting, tiling);
-    json.emplace("accumulator", name_of(DType::f32));
     json.emplace("shares", Json{{"count", tiling.shares},
                                 {"chunk", line.chunk},
                                 {"blocks_each", problem.kv_heads * setting.passes},
@@ -162,9 +154,6 @@ void AttentionFormat::describe(const attention::Problem& problem, const Plan& pl
     if (problem.kv_lens || problem.batch <= most_listed_equal_sequences) {
         json.emplace("sequences", sequences_to_json(problem, line, tiling.shares <= most_listed_shares));
     }
-    json.emplace("merge", Json{{"rule", "scale each piece's total and sums by 2^(its peak - the largest peak), add, "
-                                        "then divide sums by total"},
-                               {"padding_value", "-inf"}});
 }
 
 Json AttentionFormat::write_schedule(const attention::Schedule& schedule) {

@@ -1,5 +1,7 @@
 #include "splitplan/plan/attention/tiling.hpp"
 
+#include "splitplan/plan/sharing.hpp"
+
 #include <bit>
 
 namespace splitplan::attention {
@@ -144,9 +146,7 @@ Setting::Setting(const Problem& planned, const Constraints& asked, const Device&
 }
 
 bool Setting::may_share() const {
-    return constraints.policy == Policy::automatic && !constraints.splits && !constraints.chunk &&
-           constraints.min_size <= u64{1} && constraints.align <= u64{1} && !constraints.batch_invariant &&
-           problem.batch != 0;
+return leaves_chunks_free(constraints) && problem.batch != 0;
 }
 
 u64 Setting::head_tile_registers() const {

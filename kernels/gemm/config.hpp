@@ -1,0 +1,106 @@
+#pragma once
+
+// What the planner tells the gemm kernels. It is all in the `Config` template argument. Sizes count elements.
+//
+//   Element, Index           the type; u32 if every position and slot is below 2^31, else u64
+//   m, n, k
+//   tile_m, tile_n           the outputs that a block works on; at most m and n
+//   line                     a `TileLine`
+//   across_tiles             whether a block's share may run from one tile into the next
+//   most_pieces, finish      that a tile's K is cut into
+//   wave, block, matrix      threads, and a `MatrixUnit`
+//   team_m, team_n           the part of a tile that one team adds up; a team is a wave, or `fma_lanes` lanes
+//   slices                   teams that share such a part, taking turns at granules of K
+//   step, stages, unroll     K that is staged at once; steps that shared memory holds, and that are in flight
+//   aligned                  whether every piece of every row is aligned to 16 bytes if x and w are
+//   slack                    bytes that a staged row has to spare, for a start that is not aligned: 16 or 128
+//   width, merge_lanes       outputs that a thread finishes at once, and threads that merge their pieces
+//   partials_offset          in the workspace, in bytes
+
+#include "splitplan/kernels/core/partials.hpp"
+
+namespace splitplan::kernels {
+
+/// The bytes of a row that a team takes in one turn.
+inline constexpr u32 granule_bytes = 128;
+
+/// The lanes of a team that has no matrix unit: one for each packet of a granule.
+inline constexpr u32 fma_lanes = granule_bytes / 16;
+
+/// Positions `[begin, begin + size)` of one tile's K.
+template <class Index>
+struct Piece {
+    Index tile, begin, size;
+    Index number, count; ///< Among the tile's pieces.
+};
+
+/// The tiles' K lie one after another on a line, `pitch` apart, which is cut into shares of `chunk`. A block takes one
+/// share, and what that holds of one tile is a piece. The planner and the kernels both use this.
+template <class Index>
+struct TileLine {
+    Index k, pitch, chunk;
+
+    [[nodiscard]] SPLITPLAN_FN constexpr Index first_share(Index tile) const { return tile * pitch / chunk; }
+
+    [[nodiscard]] SPLITPLAN_FN constexpr Index pieces(Index tile) const {
+        return pitch % chunk == 0 ? pitch / chunk : ((tile + 1) * pitch - 1) / chunk - first_share(tile) + 1;
+    }
+
+    /// The share must reach into the tile. The piece is empty where it holds only padding.
+    [[nodiscard]] SPLITPLAN_FN constexpr Piece<Index> piece(Index tile, Index share) const {
+        const Index start = tile * pitch;
+        const Index begin = lesser(greater(share * chunk, start) - start, k);
+        return {tile, begin, lesser((share + 1) * chunk - start, k) - begin, share - first_share(tile), pieces(tile)};
+    }
+};
+
+SPLITPLAN_FN constexpr u32 stage_bytes(u32 rows, u32 step_bytes, u32 slack) {
+    return divide_up(rows * (step_bytes + slack), granule_bytes) * granule_bytes;
+}
+
+/// The floats of a row of sums in shared memory: whole quads, and an odd number of them, to spread rows over banks.
+SPLITPLAN_FN constexpr u32 sums_pitch(u32 tile_n) { return (divide_up(tile_n, 4U) | 1U) * 4; }
+
+/// Shared memory holds the stages, and later in their place each slice's sums and one flag.
+SPLITPLAN_FN constexpr u32 sums_bytes(u32 slices, u32 tile_m, u32 tile_n) {
+    return slices * tile_m * sums_pitch(tile_n) * 4;
+}
+
+template <class Config>
+struct GemmParameters {
+    using Element = typename Config::Element; // NOLINT(*-redundant-typename): C++17 needs it.
+
+    const Element* x;
+    const Element* w;
+    Element* y;
+    u8* workspace;
+};
+
+/// Where a tile lies along m or n. The last one is moved back to end with the tensor, so that no load needs a test;
+/// the outputs that it then shares with the one before are that one's to write.
+template <class Index, Index Length, u32 Tile>
+struct TileSpan {
+    static constexpr auto tiles = divide_up<Index>(Length, Tile);
+
+    Index first;
+    u32 shared;
+
+    explicit SPLITPLAN_FN TileSpan(Index number)
+        : first(Length % Tile == 0 ? number * Tile : lesser<Index>(number * Tile, Length - Tile)),
+          shared(static_cast<u32>(number * Tile - first)) {}
+};
+
+/// Tiles are numbered along m first, so that those that read the same w run together.
+template <class Config, class Index = typename Config::Index>
+struct TilePlace {
+    using Rows = TileSpan<Index, Config::m, Config::tile_m>;
+    using Columns = TileSpan<Index, Config::n, Config::tile_n>;
+    static constexpr Index tiles = Rows::tiles * Columns::tiles;
+
+    Rows rows;
+    Columns columns;
+
+    explicit SPLITPLAN_FN TilePlace(Index tile) : rows(tile % Rows::tiles), columns(tile / Rows::tiles) {}
+};
+
+} // namespace splitplan::kernels

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "splitplan/kernels/core/packet.hpp"
+#include "splitplan/kernels/gemm/config.hpp"
+#include "splitplan/kernels/platform/async_copy.hpp"
+
+namespace splitplan::kernels {
+
+/// A tile's rows of x or of w on their way through shared memory, a step at a time.
+///
+/// The block copies whole aligned packets, or whole cache lines where `Config::slack` has room. A staged row then
+/// starts with a lead: the bytes that share a packet or a line with its first element. Readers skip it, and unless the
+/// rows are `Aligned` to packets, they shift it out. The lead never lies outside the row's allocation.
+template <class Config, u32 Rows, bool Aligned>
+class Panel {
+public:
+    using Element = typename Config::Element;
+    using Index = typename Config::Index;
+
+    static constexpr u32 step_bytes = Config::step * sizeof(Element);
+    static constexpr u32 slack = Aligned && Config::slack == 16 ? 0 : Config::slack;
+    static constexpr u32 pitch = step_bytes + slack;
+
+    /// `first` is the piece's first element in the tile's first row; `offset` is the panel's place in a stage.
+    SPLITPLAN_FN Panel(const Element* first, u32 offset) : first_(reinterpret_cast<u64>(first)), offset_(offset) {}
+
+    /// Starts the copies of the step after `done` elements, of which `left` belong to the piece; zeros follow those up
+    /// to the end of their granule. Where it is `Whole`, the piece must cover the step and the slack.
+    template <bool Whole>
+    SPLITPLAN_FN void fetch(AsyncCopies& copies, u8* stage, Index done, u32 left) const {
+        const u64 origin = first_ + u64{done} * sizeof(Element);
+        const u32 left_bytes = left * u32{sizeof(Element)};
+        copy_columns<Whole, 0, step_bytes / 16>(copies, stage + offset_, origin, left_bytes);
+        if constexpr (slack != 0) {
+            copy_columns<Whole, step_bytes / 16, slack / 16>(copies, stage + offset_, origin, left_bytes);
+        }
+    }
+
+    /// Packet `packet + turn` of a granule, where `granule` is a stage moved on by whole granules and `turn` is a
+    /// constant. Rows past the tile stand for its last.
+    [[nodiscard]] SPLITPLAN_FN FullPacket<Element> read(const u8* granule, u32 row, u32 packet, u32 turn) const {
+        row = lesser(row, Rows - 1);
+        const u8* const start = granule + (offset_ + row * pitch);
+        const u32 lead = lead_of(first_ + row * row_bytes);
+        if constexpr (Aligned) {
+            return *reinterpret_cast<const FullPacket<Element>*>(start + 16 * swizzled(row, lead / 16 + packet + turn));
+        } else {
+            const u32* const words = reinterpret_cast<const u32*>(start + (16 * packet + lead / 4 * 4)) + 4 * turn;
+            FullPacket<Element> result;
+            SPLITPLAN_UNROLL
+            for (int word = 0; word < 4; ++word) {
+                result.words.at[word] =
+                    sizeof(Element) == 4 ? words[word] : funnel_shift_right(words[word], words[word + 1], lead % 4 * 8);
+            }
+            return result;
+        }
+    }
+
+private:
+    static constexpr u64 row_bytes = u64{Config::k} * sizeof(Element);
+
+    static SPLITPLAN_FN u32 lead_of(u64 address) { return static_cast<u32>(address % greater(slack, 1U)); }
+
+    /// Lanes that read one packet of eight rows meet in no bank. Unaligned rows are spread by their leads.
+    static SPLITPLAN_FN u32 swizzled(u32 row, u32 packet) { return Aligned ? packet ^ row % 8 : packet; }
+
+    /// Copies `Count` packets of each row from number `First` on. Terms that are constant once the loop is unrolled
+    /// are kept apart.
+    template <bool Whole, u32 First, u32 Count>
+    static SPLITPLAN_FN void copy_columns(AsyncCopies& copies, u8* rows, u64 origin, u32 left_bytes) {
+        static_assert(Config::block % Count == 0);
+        const u32 thread = thread_index().x % Config::block; // The bound lets the compiler drop most tests of a row.
+        const u32 own_row = thread / Count;
+        const u32 column = First + thread % Count;
+        if (!Whole && 16 * column >= divide_up(left_bytes, granule_bytes) * granule_bytes + slack) {
+            return;
+        }
+        SPLITPLAN_UNROLL
+        for (u32 row = 0; row < Rows; row += Config::block / Count) {
+            const u32 excess = lead_of(row * row_bytes);
+            const u64 start = origin + own_row * row_bytes + excess;
+            const u32 lead = lead_of(start);
+            const u32 bytes = Whole ? 16 : lesser(greater(left_bytes + lead, 16 * column) - 16 * column, 16U);
+            const u64 from = start - lead + (bytes == 0 ? 0 : 16 * column) + (row * row_bytes - excess);
+            if (own_row + row < Rows) {
+                copies.start(rows + (own_row * pitch + 16 * swizzled(own_row + row % 8, column)) + row * pitch,
+                             reinterpret_cast<const u8*>(from), bytes);
+            }
+        }
+    }
+
+    u64 first_;
+    u32 offset_;
+};
+
+} // namespace splitplan::kernels

@@ -1,0 +1,56 @@
+#include "splitplan/plan/gemm/pipeline.hpp"
+
+#include <bit>
+
+namespace splitplan::gemm {
+
+namespace {
+
+/// A batch-invariant plan adds up K in this many slices whatever m and n, unless `block_size` has no room for them.
+constexpr u64 invariant_slices = 4;
+
+/// More blocks than this seldom share a compute unit, for want of registers.
+constexpr u64 most_resident_blocks = 2;
+
+/// With more sums than this in a lane, ending a piece costs more than a larger part of the tile saves.
+constexpr u64 usual_sums_a_lane = 32;
+
+u64 lowest_power_of_two_in(u64 value) { return u64{1} << std::countr_zero(value); }
+
+} // namespace
+
+void fit_pipeline(const Setting& setting, const Pipeline& pipeline, u64 length, u64 unit_blocks, Schedule& schedule) {
+    const Device& device = setting.device;
+    const TeamLimits limits(schedule.matrix, device.wave_size);
+    const u64 block =
+        setting.constraints.block_size.value_or(std::min(pipeline.threads, std::bit_floor(device.max_block_size)));
+    const u64 rows = schedule.tile_m + schedule.tile_n;
+
+    const u64 stage_bytes =
+        std::min({pipeline.stage_bytes, device.max_shared_bytes / 3, max_copies_a_step * packet_bytes * block});
+    u64 granules = std::min({std::bit_floor(std::max<u64>(stage_bytes / (rows * kernels::granule_bytes), 1)),
+                             std::bit_ceil(ceil_div(length, setting.granule)),
+                             lowest_power_of_two_in(block / kernels::fma_lanes)});
+
+    const u64 parts_m = ceil_div(schedule.tile_m, limits.most_m);
+    const u64 team_m = ceil_multiple(ceil_div(schedule.tile_m, parts_m), limits.unit_m);
+    const u64 team_outputs = limits.most_outputs * usual_sums_a_lane / max_sums_a_lane;
+    const u64 parts_n =
+        ceil_div(schedule.tile_n, std::max<u64>(team_outputs / team_m / limits.unit_n, 1) * limits.unit_n);
+    schedule.slices = std::min(granules, std::bit_floor(std::max<u64>(block / limits.lanes / (parts_m * parts_n), 1)));
+    if (setting.constraints.batch_invariant) {
+        const u64 waves = setting.constraints.block_size ? block / device.wave_size : invariant_slices;
+        schedule.slices = std::min(invariant_slices, lowest_power_of_two_in(waves));
+        granules = std::max(granules, schedule.slices);
+    }
+    schedule.block_size = block;
+    schedule.step = granules * setting.granule;
+
+    const u64 stage = setting.stage_bytes(schedule);
+    const u64 resident = std::clamp<u64>(unit_blocks, 1, most_resident_blocks);
+    const u64 room = std::max<u64>(device.max_shared_bytes / resident / stage, 2) - 1;
+    const u64 later_steps = std::max<u64>(ceil_div(length, schedule.step), 2) - 1;
+    schedule.unroll = std::min({ceil_div(pipeline.flight_bytes, resident * stage), room, later_steps, max_unroll});
+}
+
+} // namespace splitplan::gemm

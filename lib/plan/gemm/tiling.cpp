@@ -1,0 +1,175 @@
+#include "splitplan/plan/gemm/tiling.hpp"
+
+#include "splitplan/plan/sharing.hpp"
+
+#include <bit>
+
+namespace splitplan::gemm {
+
+namespace {
+
+using kernels::u32;
+
+constexpr u64 workspace_alignment = 256;
+constexpr u64 partials_a_lane = kernels::partials_in_flight(sizeof(float));
+constexpr u64 max_merge_lanes = 32;
+
+u32 narrow(u64 value) { return static_cast<u32>(value); }
+
+std::string_view check_schedule(const Setting& setting, const Schedule& schedule) {
+    const Device& device = setting.device;
+    if (schedule.block_size == 0 || schedule.block_size % device.wave_size != 0 ||
+        schedule.block_size > device.max_block_size ||
+        schedule.block_size != setting.constraints.block_size.value_or(schedule.block_size)) {
+        return "schedule: its block_size does not suit the device and the problem";
+    }
+    if (schedule.matrix != MatrixUnit::portable && schedule.matrix != matrix_unit_of(device, setting.problem.dtype)) {
+        return "schedule: the device has no such matrix unit for this dtype";
+    }
+    const auto suits = [](u64 tile, u64 length) {
+        return tile != 0 && tile <= std::clamp<u64>(length, 1, max_tile_rows);
+    };
+    if (!suits(schedule.tile_m, setting.problem.m) || !suits(schedule.tile_n, setting.problem.n)) {
+        return "schedule: its tile_m and tile_n are not from 1 to 512, or are above m and n";
+    }
+    if (schedule.unroll == 0 || schedule.unroll > max_unroll) {
+        return "schedule: its unroll is not from 1 to 8";
+    }
+    const u64 granules = schedule.step / setting.granule;
+    if (granules == 0 || schedule.step % setting.granule != 0 || granules > schedule.block_size ||
+        schedule.block_size % (granules * kernels::fma_lanes) != 0) {
+        return "schedule: its step is not whole granules of 128 bytes whose packets divide the block";
+    }
+    if (schedule.slices == 0 || granules % schedule.slices != 0) {
+        return "schedule: its slices do not divide the granules of a step";
+    }
+    if ((schedule.tile_m + schedule.tile_n) * granules * kernels::fma_lanes > max_copies_a_step * schedule.block_size) {
+        return "schedule: a step is too large for its block";
+    }
+    if (schedule.sharing == Sharing::across_tiles && !setting.may_share()) {
+        return "sharing: across_tiles does not keep this policy and these constraints; use per_tile";
+    }
+    return {};
+}
+
+std::string_view form_teams(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
+    const TeamLimits limits(schedule.matrix, setting.device.wave_size);
+    const u64 parts_m = ceil_div(schedule.tile_m, limits.most_m);
+    const u64 parts_n = schedule.block_size / limits.lanes / schedule.slices / parts_m;
+    if (parts_n == 0) {
+        return "schedule: its block has too few teams for its tile and slices";
+    }
+    tiling.team_m = ceil_multiple(ceil_div(schedule.tile_m, parts_m), limits.unit_m);
+    tiling.team_n = ceil_multiple(ceil_div(schedule.tile_n, parts_n), limits.unit_n);
+    return tiling.team_m * tiling.team_n > limits.most_outputs ? "schedule: its tile is too large for its block" : "";
+}
+
+std::string_view cut_line(const Setting& setting, const Split& split, const Schedule& schedule, Tiling& tiling) {
+    const Problem& problem = setting.problem;
+    const bool shared = schedule.sharing == Sharing::across_tiles;
+    tiling.tiles = ceil_div(problem.m, schedule.tile_m) * ceil_div(problem.n, schedule.tile_n);
+    const u64 own_chunk = std::clamp<u64>(split.chunk, 1, std::max<u64>(problem.k, 1));
+    const u64 pitch = shared ? shared_pitch(setting) : saturating_multiply(split.splits, own_chunk);
+    const u64 length = saturating_multiply(pitch, std::max<u64>(tiling.tiles, 1));
+    const u64 chunk = shared ? std::clamp<u64>(split.chunk, 1, length) : own_chunk;
+    tiling.line = {problem.k, pitch, chunk};
+    tiling.blocks = tiling.tiles == 0 ? 0 : ceil_div(length, chunk);
+    if (length > max_tensor_bytes || tiling.blocks > max_blocks_along(setting.device, 0, schedule.block_size)) {
+        return "shape: it takes more blocks than the device can launch; use fewer splits or a smaller shape";
+    }
+    if (shared && tiling.tiles > 1) { // A tile starts as late as this in a share.
+        tiling.most_pieces = ceil_div(chunk - std::gcd(chunk, pitch) + pitch, chunk);
+    } else {
+        tiling.most_pieces = ceil_div(pitch, chunk);
+    }
+    const u64 packet = packet_bytes / setting.element_bytes;
+    tiling.aligned = problem.k % packet == 0 && (tiling.most_pieces == 1 || chunk % packet == 0);
+
+    const Constraints& asked = setting.constraints;
+    if (shared && asked.max_splits > u64{0} && tiling.most_pieces > asked.max_splits) {
+        return "max_splits: a tile may be cut into more pieces; raise max_splits";
+    }
+    const bool merges = schedule.finish != Finish::none;
+    if (merges != (tiling.most_pieces > 1) || (merges && schedule.finish != asked.finish.value_or(schedule.finish))) {
+        return "schedule: its finish does not suit the splits and the problem";
+    }
+    return {};
+}
+
+std::string_view plan_stages(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
+    const u64 steps = std::max<u64>(ceil_div(std::min<u64>(tiling.line.chunk, setting.problem.k), schedule.step), 1);
+    tiling.stages = std::min(schedule.unroll + 1, steps);
+    tiling.unroll = steps == tiling.stages ? steps : schedule.unroll;
+    tiling.slack = setting.slack(schedule.step);
+    const u64 sums_bytes =
+        kernels::sums_bytes(narrow(schedule.slices), narrow(schedule.tile_m), narrow(schedule.tile_n));
+    tiling.shared_bytes = std::max(tiling.stages * setting.stage_bytes(schedule), sums_bytes + packet_bytes);
+    return tiling.shared_bytes > setting.device.max_shared_bytes
+               ? "schedule: it takes more shared memory than the device has"
+               : "";
+}
+
+/// Under `batch_invariant` the lanes, and so the order of the merge, follow from the pieces alone.
+std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
+    const bool flagged = schedule.finish == Finish::single_launch;
+    const bool many = schedule.tile_m * schedule.tile_n >= 4 * schedule.block_size;
+    tiling.width = !flagged && (many || schedule.finish == Finish::second_launch) ? 4 : 1;
+    tiling.states = schedule.tile_m * ceil_div(schedule.tile_n, tiling.width);
+    if (schedule.finish == Finish::none) {
+        return {};
+    }
+    tiling.merge_lanes = std::min(std::bit_ceil(ceil_div(tiling.most_pieces, partials_a_lane)), max_merge_lanes);
+    if (flagged && !setting.constraints.batch_invariant) {
+        const u64 spare_lanes = std::bit_floor(std::max<u64>(schedule.block_size / tiling.states, 1));
+        tiling.merge_lanes = std::min({std::bit_ceil(ceil_div(tiling.most_pieces, 2)), spare_lanes, max_merge_lanes});
+    }
+    if (!flagged) {
+        tiling.merge_blocks = tiling.tiles * ceil_div(tiling.states * tiling.merge_lanes, merge_block_size);
+    }
+    const u64 partials = saturating_multiply(saturating_multiply(tiling.tiles, tiling.most_pieces),
+                                             tiling.states * (flagged ? sizeof(u64) : tiling.width * sizeof(float)));
+    if (partials > max_tensor_bytes || tiling.merge_blocks > max_blocks_along(setting.device, 0, merge_block_size)) {
+        return "splits: there are too many partials to merge; use fewer splits";
+    }
+    tiling.partials_offset = flagged ? ceil_multiple(sizeof(u32) * tiling.tiles, workspace_alignment) : 0;
+    tiling.workspace_bytes = tiling.partials_offset + partials;
+    return tiling.workspace_bytes > setting.constraints.max_workspace.value_or(~u64{0})
+               ? "max_workspace: these splits need more; raise max_workspace or use fewer splits"
+               : "";
+}
+
+} // namespace
+
+Setting::Setting(const Problem& planned, const Constraints& asked, const Device& target)
+    : problem(planned), constraints(asked), device(target), element_bytes(size_of(planned.dtype)),
+      granule(kernels::granule_bytes / element_bytes) {
+    if (device.wave_size != 32 && device.wave_size != 64) {
+        refuse("device: gemm needs waves of 32 or 64 lanes, and {} has {}; use another device", device.name,
+               device.wave_size);
+    }
+}
+
+bool Setting::may_share() const { return leaves_chunks_free(constraints); }
+
+u64 Setting::stage_bytes(const Schedule& schedule) const {
+    return kernels::stage_bytes(narrow(schedule.tile_m + schedule.tile_n), narrow(schedule.step * element_bytes),
+                                narrow(slack(schedule.step)));
+}
+
+TeamLimits::TeamLimits(MatrixUnit matrix, u64 wave_size)
+    : lanes(matrix == MatrixUnit::portable ? kernels::fma_lanes : wave_size),
+      unit_m(matrix == MatrixUnit::portable ? 1 : wave_size / 4), unit_n(matrix == MatrixUnit::portable ? 1 : 16),
+      most_m(matrix == MatrixUnit::portable ? 8 : 64),
+      most_outputs(max_sums_a_lane * (matrix == MatrixUnit::portable ? 1 : wave_size)) {}
+
+Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule) {
+    Tiling tiling;
+    const auto passes = [&](std::string_view refusal) { return (tiling.refusal = refusal).empty(); };
+    if (passes(check_schedule(setting, schedule)) && passes(form_teams(setting, schedule, tiling)) &&
+        passes(cut_line(setting, split, schedule, tiling)) && passes(plan_stages(setting, schedule, tiling))) {
+        tiling.refusal = plan_merge(setting, schedule, tiling);
+    }
+    return tiling;
+}
+
+} // namespace splitplan::gemm

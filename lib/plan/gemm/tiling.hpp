@@ -1,0 +1,80 @@
+#pragma once
+
+// What a split and a schedule come to: tiles, teams, stages, blocks and the merge.
+
+#include "splitplan/kernels/gemm/config.hpp"
+#include "splitplan/plan/gemm/gemm.hpp"
+
+namespace splitplan::gemm {
+
+inline constexpr u64 merge_block_size = 128;
+
+// Past these a kernel would be slow to compile, or would not fit its registers.
+inline constexpr u64 max_tile_rows = 512;
+inline constexpr u64 max_unroll = 8;
+inline constexpr u64 max_copies_a_step = 24;
+inline constexpr u64 max_sums_a_lane = 64;
+
+/// A problem on a device, with what all its candidates share.
+struct Setting {
+    Setting(const Problem& planned, const Constraints& asked, const Device& target);
+
+    /// Whether the constraints let a chunk run from one tile into the next.
+    [[nodiscard]] bool may_share() const;
+
+    /// The bytes that a staged row has to spare. Rows that start within cache lines are copied a tenth faster as whole
+    /// lines, if a step is long enough to pay for the further line.
+    [[nodiscard]] u64 slack(u64 step) const {
+        return problem.k % granule != 0 && step >= 4 * granule ? kernels::granule_bytes : packet_bytes;
+    }
+
+    [[nodiscard]] u64 stage_bytes(const Schedule& schedule) const;
+
+    const Problem& problem;
+    const Constraints& constraints;
+    const Device& device;
+    u64 element_bytes;
+    u64 granule; ///< Elements of K that a team takes in one turn.
+};
+
+/// What one kind of team can add up.
+struct TeamLimits {
+    TeamLimits(MatrixUnit matrix, u64 wave_size);
+
+    u64 lanes;
+    u64 unit_m, unit_n; ///< Its part of a tile is a multiple of these.
+    u64 most_m, most_outputs;
+};
+
+struct Tiling {
+    std::string_view refusal; ///< If it is not empty, the rest means nothing.
+
+    u64 tiles = 0;
+    u64 blocks = 0;
+    kernels::TileLine<kernels::u64> line{};
+    u64 most_pieces = 1; ///< That one tile's K can be cut into.
+    bool aligned = false;
+
+    u64 team_m = 0;
+    u64 team_n = 0;
+    u64 unroll = 0; ///< The schedule's, or fewer where a piece has no more steps.
+    u64 stages = 0;
+    u64 slack = 0;
+    u64 shared_bytes = 0;
+
+    u64 width = 1;
+    u64 states = 0; ///< A tile, of `width` outputs each.
+    u64 merge_lanes = 1;
+    u64 merge_blocks = 0;
+    u64 partials_offset = 0;
+    u64 workspace_bytes = 0;
+};
+
+Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule);
+
+/// The positions that a tile takes on the line under `Sharing::across_tiles`.
+inline u64 shared_pitch(const Setting& setting) {
+    return ceil_multiple(std::max<u64>(setting.problem.k, 1), setting.granule);
+}
+
+} // namespace splitplan::gemm

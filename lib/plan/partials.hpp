@@ -1,0 +1,19 @@
+#pragma once
+
+#include "splitplan/plan/constraints.hpp"
+#include "splitplan/plan/launch.hpp"
+
+namespace splitplan {
+
+/// The workspace of kernels/core/partials.hpp, `bytes` in all: for a single launch a ticket counter for each tile, then
+/// from `partials_offset` on the partials.
+inline Workspace partials_workspace(Finish finish, u64 tiles, u64 partials_offset, u64 bytes, std::string layout) {
+    if (finish == Finish::second_launch) {
+        return {{{"partials", 0, bytes, false, std::move(layout)}}};
+    }
+    return {{{"tickets", 0, 4 * tiles, true, fmt::format("[{} tiles] of u32", tiles)},
+             {"flagged_partials", partials_offset, bytes - partials_offset, true,
+              layout + ", each 32 bits in a u64 whose bit 32 says ready"}}};
+}
+
+} // namespace splitplan

@@ -1,0 +1,177 @@
+#include "splitplan/verify/gemm/reference.hpp"
+
+#include "splitplan/plan/gemm/tiling.hpp"
+#include "splitplan/runtime/parallel.hpp"
+#include "splitplan/verify/elements.hpp"
+#include "splitplan/verify/noise.hpp"
+
+#include <cmath>
+
+namespace splitplan::gemm {
+
+namespace {
+
+constexpr std::size_t x_buffer = 0;
+constexpr std::size_t w_buffer = 1;
+constexpr std::size_t y_buffer = 2;
+
+constexpr u64 elements_a_task = 1 << 14;
+constexpr double f32_roundoff = 0x1p-24;
+
+/// The reference works on blocks of this many rows of x and of w, and this much of K, which stay in the cache.
+constexpr u64 block_rows = 8;
+constexpr u64 block_length = 256;
+
+/// One output, as sums over K.
+struct Sums {
+    double products = 0;
+    double magnitudes = 0;
+};
+
+/// Four chains of additions, which the compiler may not make of one.
+void add_products(const double* x, const double* w, Sums& sums) {
+    constexpr u64 chains = 4;
+    std::array<double, chains> products{};
+    std::array<double, chains> magnitudes{};
+    for (u64 first = 0; first < block_length; first += chains) {
+        for (u64 chain = 0; chain < chains; ++chain) {
+            const double product = x[first + chain] * w[first + chain];
+            products[chain] += product;
+            magnitudes[chain] += std::abs(product);
+        }
+    }
+    sums.products += std::reduce(products.begin(), products.end());
+    sums.magnitudes += std::reduce(magnitudes.begin(), magnitudes.end());
+}
+
+class GemmReference final : public Reference {
+public:
+    GemmReference(const Problem& problem, const HostBuffers& buffers, Origin origin)
+        : problem_(problem), buffers_(buffers), codec_(problem.dtype), origin_(origin), sums_(problem.m * problem.n) {
+        const u64 blocks_m = ceil_div(problem.m, block_rows);
+        parallel_for(blocks_m * ceil_div(problem.n, block_rows), 1,
+                     [&](u64 block, u64 /*end*/) { solve(block % blocks_m * block_rows, block / blocks_m * block_rows); });
+    }
+
+    [[nodiscard]] std::optional<std::string> find_error(const Plan& /*plan*/,
+                                                        const HostBuffers& buffers) const override {
+        const double roundoff = unit_roundoff(problem_.dtype);
+        const double least_step = problem_.dtype == DType::f16 ? 0x1p-24 : 0x1p-126;
+        std::vector<double> results(sums_.size());
+        codec_.read(buffers[y_buffer].data(), 1, results.size(), results.data());
+        for (u64 at = 0; at < sums_.size(); ++at) {
+            const double expected = sums_[at].products;
+            const double error = summing_error() * sums_[at].magnitudes;
+            const double tolerance = error + std::max(roundoff * (std::abs(expected) + error), least_step);
+            if (!accepts(results[at], expected, tolerance)) {
+                return fmt::format("y[{}, {}] is {:.7g}, not {:.7g} within {:.2g}", at / problem_.n, at % problem_.n,
+                                   results[at], expected, tolerance);
+            }
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::vector<Probe> probes(const Plan& plan, u64 most) const override {
+        if (origin_ != Origin::generated) {
+            return {};
+        }
+        const auto& schedule = std::get<Schedule>(plan.schedule);
+        const Tiling tiling = tile(Setting(problem_, plan.problem.constraints, plan.device), plan.split, schedule);
+        const u64 tiles_m = ceil_div(problem_.m, schedule.tile_m);
+        const u64 count = std::min(most, 2 * tiling.blocks);
+        std::vector<Probe> probes;
+        for (u64 number = 0; number < count; ++number) {
+            const u64 end = count == 1 ? 0 : number * (2 * tiling.blocks - 1) / (count - 1);
+            const u64 position = end / 2 * tiling.line.chunk + end % 2 * (tiling.line.chunk - 1);
+            const u64 tile = std::min<u64>(position / tiling.line.pitch, tiling.tiles - 1);
+            const auto piece = tiling.line.piece(tile, end / 2);
+            if (piece.size != 0) {
+                const u64 row = std::min(tile % tiles_m * schedule.tile_m + number % schedule.tile_m, problem_.m - 1);
+                const u64 column = std::min(tile / tiles_m * schedule.tile_n + number % schedule.tile_n, problem_.n - 1);
+                probes.push_back(plant(row, column, piece.begin + end % 2 * (piece.size - 1), piece.number));
+            }
+        }
+        return probes;
+    }
+
+private:
+    /// Relative to the products' magnitudes. Matrix units truncate, hence the 2. Partial sums of generated inputs are
+    /// about 1 / sqrt(k) of the magnitudes, so even k truncations of them add up to sqrt(k) roundoffs.
+    [[nodiscard]] double summing_error() const {
+        const auto terms = static_cast<double>(problem_.k);
+        return 2 * f32_roundoff * (8 + (origin_ == Origin::generated ? std::sqrt(terms) / 4 : terms));
+    }
+
+    [[nodiscard]] bool accepts(double result, double expected, double tolerance) const {
+        if (!std::isfinite(expected)) {
+            return std::isnan(expected) ? std::isnan(result) : result == expected;
+        }
+        const bool overflowed = std::isinf(result) && codec_.stored(expected + std::copysign(tolerance, result)) == result;
+        return overflowed || std::abs(result - expected) <= tolerance;
+    }
+
+    [[nodiscard]] const std::byte* element(std::size_t buffer, u64 row, u64 position) const {
+        return buffers_[buffer].data() + (row * problem_.k + position) * size_of(problem_.dtype);
+    }
+
+    /// No generated element is zero, so the product is infinite too.
+    [[nodiscard]] Probe plant(u64 row, u64 column, u64 position, u64 split) const {
+        const u64 size = size_of(problem_.dtype);
+        return {{w_buffer, (column * problem_.k + position) * size},
+                codec_.bytes_of(HUGE_VAL),
+                {y_buffer, (row * problem_.n + column) * size},
+                {codec_.bytes_of(HUGE_VAL * codec_.read(element(x_buffer, row, position)))},
+                split};
+    }
+
+    void solve(u64 first_row, u64 first_column) {
+        const u64 rows = std::min(block_rows, problem_.m - first_row);
+        const u64 columns = std::min(block_rows, problem_.n - first_column);
+        std::vector<double> values((rows + columns) * block_length);
+        const auto line = [&](u64 number) { return values.data() + number * block_length; };
+        for (u64 position = 0; position < problem_.k; position += block_length) {
+            const u64 length = std::min(block_length, problem_.k - position);
+            if (length < block_length) {
+                std::ranges::fill(values, 0);
+            }
+            for (u64 row = 0; row < rows; ++row) {
+                codec_.read(element(x_buffer, first_row + row, position), 1, length, line(row));
+            }
+            for (u64 column = 0; column < columns; ++column) {
+                codec_.read(element(w_buffer, first_column + column, position), 1, length, line(rows + column));
+                for (u64 row = 0; row < rows; ++row) {
+                    add_products(line(row), line(rows + column), sums_[(first_row + row) * problem_.n + first_column + column]);
+                }
+            }
+        }
+    }
+
+    Problem problem_;
+    const HostBuffers& buffers_;
+    Codec<double> codec_;
+    Origin origin_;
+    std::vector<Sums> sums_;
+};
+
+} // namespace
+
+void generate_inputs(const Problem& problem, HostBuffers& buffers, u64 seed) {
+    const Codec<double> codec(problem.dtype);
+    const u64 size = size_of(problem.dtype);
+    for (const std::size_t buffer : {x_buffer, w_buffer}) {
+        parallel_for(buffers[buffer].size() / size, elements_a_task, [&](u64 first, u64 end) {
+            std::vector<double> values(end - first);
+            for (u64 at = first; at < end; ++at) {
+                const double value = bell(noise(2 * seed + buffer, at));
+                values[at - first] = value + std::copysign(0x1p-10, value);
+            }
+            codec.write(values.data(), values.size(), buffers[buffer].data() + first * size);
+        });
+    }
+}
+
+std::unique_ptr<Reference> make_reference(const Problem& problem, const HostBuffers& buffers, Origin origin) {
+    return std::make_unique<GemmReference>(problem, buffers, origin);
+}
+
+} // namespace splitplan::gemm

@@ -1,0 +1,27 @@
+#include "support/compile_target.hpp"
+
+#include <fmt/format.h>
+
+namespace splitplan::test {
+
+TEST_CASE("gemm compiles, on AMD with no scratch and for halves on CDNA with MFMA") {
+    for (const char* const fields : {
+             R"("m": 1, "n": 4096, "k": 4096, "dtype": "bf16")",
+             R"("m": 8, "n": 256, "k": 7168, "dtype": "f16", "finish": "single_launch")",
+             R"("m": 32, "n": 32, "k": 1000003, "dtype": "f16")",
+             R"("m": 64, "n": 14336, "k": 4104, "dtype": "bf16")",
+             R"("m": 48, "n": 3000, "k": 5001, "dtype": "f32")",
+         }) {
+        const Plan plan = make_plan(problem_from(fmt::format(R"({{"op": "gemm", {}}})", fields)), compile_profile());
+        CAPTURE(text_of(plan));
+        const std::string code = compile(plan);
+        CHECK(code.starts_with("\177ELF"));
+        if (compiles_for_amd()) {
+            CHECK(scratch_bytes(code) == 0);
+            CHECK(contains(disassemble(code), "v_mfma_f32_16x16x") ==
+                  (plan.device.wave_size == 64 && !contains(fields, "f32")));
+        }
+    }
+}
+
+} // namespace splitplan::test

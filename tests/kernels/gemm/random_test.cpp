@@ -1,0 +1,49 @@
+#include "support/random_gemm.hpp"
+#include "support/target.hpp"
+
+#include <set>
+
+namespace splitplan::test {
+
+namespace {
+
+using Kind = std::pair<gemm::Sharing, Finish>;
+
+Kind kind_of(const Candidate& candidate) {
+    const auto& schedule = std::get<gemm::Schedule>(candidate.schedule);
+    return {schedule.sharing, schedule.finish};
+}
+
+/// Any candidate must be right, not only the fastest. A kind that has not run yet goes first.
+Candidate pick(const std::vector<Candidate>& candidates, std::set<Kind>& seen, RandomGemm& random) {
+    const auto unseen =
+        std::ranges::find_if(candidates, [&](const Candidate& each) { return !seen.contains(kind_of(each)); });
+    const Candidate& candidate = unseen != candidates.end() ? *unseen : candidates[random.below(candidates.size())];
+    seen.insert(kind_of(candidate));
+    return candidate;
+}
+
+} // namespace
+
+TEST_CASE("random shapes of gemm, with random schedules and alignments, match the reference") {
+    Profile profile = target().profile;
+    const bool emulated = target().session.emulated();
+    if (emulated) {
+        profile.device.compute_units = 7; // Few blocks, so that each takes several steps and several pieces.
+    }
+    const u64 count = ceil_div(number_setting("SPLITPLAN_TEST_CASES", emulated ? 128 : 400), 4);
+    RandomGemm random(number_setting("SPLITPLAN_TEST_SEED", profile.device.wave_size),
+                      emulated ? 1'500'000 : 300'000'000);
+    std::vector<Plan> plans;
+    std::set<Kind> seen;
+    while (plans.size() < count) {
+        const Problem problem = random.next();
+        plans.push_back(make_plan(problem, profile.device, pick(list_candidates(problem, profile), seen, random)));
+    }
+    precompile(plans);
+    for (const Plan& plan : plans) {
+        check_plan(plan, {.seed = random.below(1000), .offset = random.below(4) == 0 ? 1 + random.below(8) : 0});
+    }
+}
+
+} // namespace splitplan::test
