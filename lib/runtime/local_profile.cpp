@@ -20,11 +20,16 @@ double bandwidth_ratio(const GpuFacts& gpu, const Profile& profile) {
     return gpu.peak_gbs > 0 ? gpu.peak_gbs / profile.peak_gbs : unit_ratio(gpu, profile);
 }
 
+std::vector<Profile> builtin_profiles() {
+    std::vector<Profile> profiles;
+    std::ranges::transform(builtin_profile_names(), std::back_inserter(profiles), load_profile);
+    return profiles;
+}
+
 } // namespace
 
 Profile profile_of(const GpuFacts& gpu) {
-    std::vector<Profile> profiles;
-    std::ranges::transform(builtin_profile_names(), std::back_inserter(profiles), load_profile);
+    static const std::vector<Profile> profiles = builtin_profiles();
     Profile profile = std::ranges::min(profiles, {}, [&](const Profile& each) {
         const Device& device = each.device;
         const bool other_vendor = device.architecture.front() != gpu.device.architecture.front();

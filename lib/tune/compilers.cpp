@@ -5,6 +5,7 @@
 #include "splitplan/runtime/source.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <nlohmann/json.hpp>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -23,10 +24,15 @@ constexpr u64 max_compilers = 32;
 /// The worker's thread must get a core at once, or its delay would be timed.
 constexpr int niceness = 10;
 
+constexpr int kept_heap_bytes = 1 << 30;
+constexpr int largest_heap_block = 32 << 20;
+
 /// A lock on one byte of a file. The system frees it if the process dies.
 class ByteLock {
 public:
-    ByteLock(const Descriptor& file, std::size_t hash) : file_(file), offset_(static_cast<off_t>(hash / 4)) { set(F_WRLCK); }
+    ByteLock(const Descriptor& file, std::size_t hash) : file_(file), offset_(static_cast<off_t>(hash / 4)) {
+        set(F_WRLCK);
+    }
     ByteLock(const ByteLock&) = delete;
     ByteLock& operator=(const ByteLock&) = delete;
     ~ByteLock() { set(F_UNLCK); }
@@ -80,6 +86,9 @@ void Compilers::compile(BackendKind backend, const Plan& plan) const {
 
 void Compilers::serve(BackendKind backend) const {
     [[maybe_unused]] const int level = nice(niceness);
+    // Handing memory back after each kernel, only to fault it in again, costs a twentieth of the compiler's time.
+    mallopt(M_TRIM_THRESHOLD, kept_heap_bytes);
+    mallopt(M_MMAP_THRESHOLD, largest_heap_block);
     std::string text(max_request_bytes, '\0');
     for (ssize_t size = 0; (size = TEMP_FAILURE_RETRY(recv(queue_.child.get(), text.data(), text.size(), 0))) > 0;) {
         try {

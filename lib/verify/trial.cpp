@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 
 namespace splitplan {
 
@@ -40,15 +41,14 @@ Trial::Trial(const Session& session, const Problem& problem, HostBuffers inputs,
         }
         host_.push_back(supplied ? std::move(*input++) : HostMemory(buffer.bytes));
     }
-    std::visit(
-        [&](const auto& operation) {
-            if (origin == Origin::generated) {
-                generate_inputs(operation, host_, options.seed);
-            }
-            reference_ = make_reference(operation, host_, origin);
-        },
-        problem.operation);
-
+    if (origin == Origin::generated) {
+        std::visit([&](const auto& operation) { generate_inputs(operation, host_, options.seed); }, problem.operation);
+    }
+    // The host works out the reference while the inputs go to the GPU.
+    auto reference = std::async(std::launch::async, [&] {
+        return std::visit([&](const auto& operation) { return make_reference(operation, host_, origin); },
+                          problem.operation);
+    });
     for (std::size_t at = 0; at < buffers_.size(); ++at) {
         // Each allocation ends where its tensor does, so that a memory checker sees any overrun.
         const u64 offset = options.offset * buffers_[at].alignment;
@@ -57,6 +57,7 @@ Trial::Trial(const Session& session, const Problem& problem, HostBuffers inputs,
             session.gpu().copy(pointers_[at], host_[at].data(), buffers_[at].bytes);
         }
     }
+    reference_ = reference.get();
 }
 
 void Trial::run_poisoned(const Program& program, std::byte poison, HostBuffers& outputs) {

@@ -99,17 +99,17 @@ public:
     void release(void* memory) noexcept override { static_cast<void>(hipFree(memory)); }
 
     void copy(void* to, const void* from, u64 bytes) override {
-        check(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream_), "copy memory");
+        check(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, current_stream()), "copy memory");
         wait();
     }
 
     void fill(void* memory, std::byte value, u64 bytes) override {
-        check(hipMemsetAsync(memory, static_cast<int>(value), bytes, stream_), "fill memory");
+        check(hipMemsetAsync(memory, static_cast<int>(value), bytes, current_stream()), "fill memory");
         wait();
     }
 
     void enqueue(const ByteMove& move, const std::byte* source, std::byte* destination) override {
-        check(enqueue_byte_move(move, source, destination, stream_), "copy or fill memory");
+        check(enqueue_byte_move(move, source, destination, current_stream()), "copy or fill memory");
     }
 
     std::unique_ptr<Module> load(const std::string& binary, std::span<const EntryPoint> entries,
@@ -117,9 +117,9 @@ public:
         return std::make_unique<HipModule>(binary, entries);
     }
 
-    [[nodiscard]] Stream stream() const override { return stream_; }
+    [[nodiscard]] Stream stream() const override { return current_stream(); }
 
-    void wait() override { check(hipStreamSynchronize(stream_), "finish the GPU's work"); }
+    void wait() override { check(hipStreamSynchronize(current_stream()), "finish the GPU's work"); }
 
     // Once a process has used the default stream, as frameworks do, CUDA makes graphs whose kernels each take 0.35 us
     // longer (H100, driver 580). So the first work goes through there too, and every timed graph is of that kind.
@@ -128,44 +128,45 @@ public:
             work();
             wait();
             const Work graph = record(work);
-            stream_ = nullptr;
+            on_default_stream_ = true;
             time_us(work);
             time_us(graph);
-            stream_ = own_stream_.get();
+            on_default_stream_ = false;
         }
         return record(work);
     }
 
     // The events lie outside any graph: ROCm cannot time events that a graph has captured.
     double time_us(const Work& work) override {
-        check(hipEventRecord(start_.get(), stream_), "record an event");
+        check(hipEventRecord(queue().start.get(), current_stream()), "record an event");
         work();
-        check(hipEventRecord(stop_.get(), stream_), "record an event");
-        check(hipEventSynchronize(stop_.get()), "finish the GPU's work");
+        check(hipEventRecord(queue().stop.get(), current_stream()), "record an event");
+        check(hipEventSynchronize(queue().stop.get()), "finish the GPU's work");
         float milliseconds = 0;
-        check(hipEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "read the time");
+        check(hipEventElapsedTime(&milliseconds, queue().start.get(), queue().stop.get()), "read the time");
         return 1000.0 * milliseconds;
     }
 
 private:
     Work record(const Work& work) {
-        check(hipStreamBeginCapture(stream_, hipStreamCaptureModeThreadLocal), "start a graph");
+        check(hipStreamBeginCapture(current_stream(), hipStreamCaptureModeThreadLocal), "start a graph");
         hipGraph_t captured = nullptr;
         try {
             work();
         } catch (...) {
-            static_cast<void>(hipStreamEndCapture(stream_, &captured));
+            static_cast<void>(hipStreamEndCapture(current_stream(), &captured));
             const Owned<hipGraph_t, hipGraphDestroy> abandoned(captured);
             throw;
         }
-        check(hipStreamEndCapture(stream_, &captured), "capture a graph");
+        check(hipStreamEndCapture(current_stream(), &captured), "capture a graph");
         // HIP 5 replays from the graph's own nodes, so the graph lives as long as its executable.
         const std::shared_ptr graph = Owned<hipGraph_t, hipGraphDestroy>(captured);
         const std::shared_ptr executable = Owned<hipGraphExec_t, hipGraphExecDestroy>(
             created<hipGraphExec_t>("instantiate a graph", [&](hipGraphExec_t* handle) {
                 return hipGraphInstantiate(handle, captured, nullptr, nullptr, 0);
             }));
-        return [graph, executable, this] { check(hipGraphLaunch(executable.get(), stream_), "launch a graph"); };
+        return
+            [graph, executable, this] { check(hipGraphLaunch(executable.get(), current_stream()), "launch a graph"); };
     }
 
     /// A default event on AMD also writes the caches back to the host, which would be timed.
@@ -175,13 +176,28 @@ private:
         });
     }
 
+    struct Queue {
+        Owned<hipStream_t, hipStreamDestroy> stream{created<hipStream_t>("create a stream", [](hipStream_t* handle) {
+            return hipStreamCreateWithFlags(handle, hipStreamNonBlocking);
+        })};
+        Owned<hipEvent_t, hipEventDestroy> start{create_event()};
+        Owned<hipEvent_t, hipEventDestroy> stop{create_event()};
+    };
+
+    /// Made on first use: it starts the GPU's context, which planning and compiling need not wait for.
+    [[nodiscard]] const Queue& queue() const {
+        if (!queue_) {
+            queue_ = std::make_unique<Queue>();
+        }
+        return *queue_;
+    }
+
+    [[nodiscard]] hipStream_t current_stream() const { return on_default_stream_ ? nullptr : queue().stream.get(); }
+
     int index_ = current_gpu();
     bool used_default_stream_ = false;
-    Owned<hipStream_t, hipStreamDestroy> own_stream_{created<hipStream_t>(
-        "create a stream", [](hipStream_t* stream) { return hipStreamCreateWithFlags(stream, hipStreamNonBlocking); })};
-    hipStream_t stream_ = own_stream_.get();
-    Owned<hipEvent_t, hipEventDestroy> start_{create_event()};
-    Owned<hipEvent_t, hipEventDestroy> stop_{create_event()};
+    bool on_default_stream_ = false;
+    mutable std::unique_ptr<Queue> queue_;
 };
 
 int gpu_count() {

@@ -119,7 +119,8 @@ inline hipError_t launch_kernel(hipFunction_t kernel, const Launch& launch, std:
 }
 
 inline std::vector<std::string> compiler_options(const Device& device) {
-    std::vector<std::string> options{"--gpu-architecture=" + device.architecture, "-std=c++17", "--device-int128"};
+    std::vector<std::string> options{"--gpu-architecture=" + device.architecture, "-std=c++17", "--device-int128",
+                                     "--minimal"};
     // From 12.9 NVRTC starts the GPU's driver for a cache of its own, which would only repeat splitplan's.
     std::pair version{0, 0};
     nvrtcVersion(&version.first, &version.second);
