@@ -11,7 +11,7 @@ To convert_any(From value) {
     if constexpr (kernels::is_complex<From> && !kernels::is_complex<To>) {
         return kernels::convert<To>(value.real);
     } else {
-        return kernels::convert<To>(value);
+        return convert_on_host<To>(value);
     }
 }
 

@@ -6,6 +6,8 @@
 #include "splitplan/plan/dtype.hpp"
 #include "splitplan/plan/specialise.hpp"
 
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <tuple>
 #include <vector>
@@ -27,6 +29,29 @@ decltype(auto) with_element_type(DType type, Function function) {
             return function(std::tuple_element_t<static_cast<std::size_t>(chosen.value), ElementTypes>{});
         });
     }(std::make_index_sequence<std::tuple_size_v<ElementTypes>>{});
+}
+
+/// `kernels::convert`, but quick for the normal values of f16, which a host compiler converts by a library call.
+template <class To, class From>
+To convert_on_host(From value) {
+    using kernels::f16;
+    constexpr unsigned extra_fraction_bits = 13;
+    constexpr unsigned extra_bias = (127U - 15U) << 23;
+    if constexpr (kernels::is_same<From, f16> && !kernels::is_same<To, f16>) {
+        if (const unsigned size = value.bits & 0x7fffU; size >= 0x0400U && size < 0x7c00U) {
+            const unsigned sign = (value.bits & 0x8000U) << 16;
+            return kernels::convert<To>(std::bit_cast<float>(sign | ((size << extra_fraction_bits) + extra_bias)));
+        }
+    } else if constexpr (kernels::is_same<To, f16> && kernels::is_one_of<From, float, double>) {
+        if (const From size = std::abs(value); size >= 0x1p-14F && size <= 65504) {
+            // Adding just under half a step, and one more if the result would be odd, rounds to nearest even.
+            constexpr int dropped = 52 - 10;
+            const u64 bits = std::bit_cast<u64>(double{size}) - (u64{1023 - 15} << 52);
+            const u64 nearest = (bits + (u64{1} << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
+            return {static_cast<kernels::u16>(nearest | (std::bit_cast<u64>(double{value}) >> 63 << 15))};
+        }
+    }
+    return kernels::convert<To>(value);
 }
 
 /// `Wide` is `f64`, `c128`, `i128` or `u128`. Conversions are those of `kernels::convert`; a complex value read as a

@@ -33,9 +33,12 @@ struct Weights {
     double lse = -HUGE_VAL;
 };
 
-double norm(std::span<const double> row) {
-    return std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
+/// Unlike `inner_product`, this may add in any order, and so several terms at once.
+double dot(std::span<const double> a, std::span<const double> b) {
+    return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
 }
+
+double norm(std::span<const double> row) { return std::sqrt(dot(row, row)); }
 
 class AttentionReference final : public Reference {
 public:
@@ -90,7 +93,7 @@ private:
         double longest_key = 0;
         for (u64 key = tensors_.first_key(sequence); key < tensors_.end_key(sequence); ++key) {
             tensors_.read_row(Tensors::k, tensors_.key_offset(sequence, head / problem_.group(), key), row);
-            const double score = scale * std::inner_product(row.begin(), row.end(), query.begin(), 0.0);
+            const double score = scale * dot(row, query);
             const double cap = problem_.softcap.value_or(0);
             peak = std::max(peak, weights.of_key.emplace_back(cap != 0 ? cap * std::tanh(score / cap) : score));
             longest_key = std::max(longest_key, norm(row));

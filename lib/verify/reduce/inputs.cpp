@@ -22,9 +22,12 @@ constexpr u64 factors_a_row = 6;
 template <class T, class Make>
 void fill(const HostMemory& memory, u64 seed, Make make) {
     parallel_for(memory.size() / sizeof(T), elements_a_task, [&](u64 first, u64 end) {
+        // Local copies: for all the compiler knows, writing bytes could change what the lambda refers to.
+        std::byte* const data = memory.data();
+        const u64 own_seed = seed;
         for (u64 at = first; at < end; ++at) {
-            const T element = make(noise(seed, at));
-            std::memcpy(memory.data() + at * sizeof(T), &element, sizeof(T));
+            const T element = make(noise(own_seed, at));
+            std::memcpy(data + at * sizeof(T), &element, sizeof(T));
         }
     });
 }
@@ -34,7 +37,7 @@ T random_value(u64 bits) {
     if constexpr (kernels::is_complex<T>) {
         return kernels::convert<T>(c128{3 * bell(bits), 3 * bell(noise(bits, 0))});
     } else if constexpr (kernels::is_float<T>) {
-        return kernels::convert<T>(static_cast<kernels::Widened<T>>(3 * bell(bits)));
+        return convert_on_host<T>(static_cast<kernels::Widened<T>>(3 * bell(bits)));
     } else if constexpr (kernels::is_same<T, kernels::Bool>) {
         return {static_cast<kernels::u8>(bits % 2)};
     } else {

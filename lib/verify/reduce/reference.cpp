@@ -14,23 +14,37 @@ namespace {
 
 constexpr u64 elements_a_task = u64{1} << 18;
 constexpr u64 outputs_a_task = u64{1} << 14;
-constexpr std::size_t batch_size = 256;
+constexpr u64 batch_size = 256;
+constexpr u64 least_width = 16;
 
 template <class Total>
 class TotalsReference final : public Reference {
 public:
     TotalsReference(const Problem& problem, const HostMemory& input, Origin origin)
         : problem_(problem), origin_(origin), kept_(problem, false), reduced_(problem, true), codec_(problem.dtype) {
+        // Neighbouring outputs that lie side by side in memory are folded together, so that it is read in order.
+        const bool across = kept_.inner_stride() < reduced_.inner_stride() && kept_.inner_size() >= least_width;
+        const u64 width = across ? std::min(kept_.inner_size(), batch_size) : 1;
+        const u64 tiles_a_run = ceil_div(kept_.inner_size(), width);
+        const u64 tiles = kept_.count() == 0 ? 0 : kept_.count() / kept_.inner_size() * tiles_a_run;
         // Long rows are cut into pieces so that every core has work.
-        const u64 pieces = std::max<u64>(ceil_div(reduced_.count(), elements_a_task), 1);
-        const u64 piece_length = std::clamp<u64>(reduced_.count(), 1, elements_a_task);
+        const u64 piece_length = std::clamp<u64>(reduced_.count(), 1, elements_a_task / width);
+        const u64 pieces = std::max<u64>(ceil_div(reduced_.count(), piece_length), 1);
         totals_.resize(kept_.count() * pieces);
-        parallel_for(totals_.size(), elements_a_task / piece_length, [&](u64 first, u64 end) {
+        parallel_for(tiles * pieces, elements_a_task / width / piece_length, [&](u64 first, u64 end) {
             Batch batch;
             for (u64 task = first; task < end; ++task) {
-                const u64 begin = task / kept_.count() * piece_length;
-                totals_[task] =
-                    fold(input, task % kept_.count(), begin, std::min(begin + piece_length, reduced_.count()), batch);
+                const u64 piece = task / tiles;
+                const Positions positions{piece * piece_length, std::min((piece + 1) * piece_length, reduced_.count())};
+                const u64 column = task % tiles_a_run * width;
+                const u64 output = task % tiles / tiles_a_run * kept_.inner_size() + column;
+                const std::span totals(&totals_[piece * kept_.count() + output],
+                                       std::min(width, kept_.inner_size() - column));
+                if (across) {
+                    fold_across(input, output, positions, batch, totals);
+                } else {
+                    totals.front() = fold_along(input, output, positions, batch);
+                }
             }
         });
         for (u64 task = kept_.count(); task < totals_.size(); ++task) {
@@ -66,18 +80,36 @@ public:
 private:
     using Batch = std::array<typename Total::Wide, batch_size>;
 
-    [[nodiscard]] Total fold(const HostMemory& input, u64 output, u64 begin, u64 end, Batch& batch) const {
+    struct Positions {
+        u64 begin, end;
+    };
+
+    [[nodiscard]] Total fold_along(const HostMemory& input, u64 output, Positions positions, Batch& batch) const {
         Total total;
-        for (u64 position = begin; position < end;) {
+        for (auto [position, end] = positions; position < end;) {
             const u64 count =
                 std::min({end - position, reduced_.inner_size() - position % reduced_.inner_size(), batch.size()});
             const u64 offset = kept_.offset(output) + reduced_.offset(position);
             codec_.read(input.data() + offset * element_bytes_, reduced_.inner_stride(), count, batch.data());
+            Total running = total; // This one can stay in registers.
             for (const auto value : std::span(batch).first(count)) {
-                total.add(value, position++);
+                running.add(value, position++);
             }
+            total = running;
         }
         return total;
+    }
+
+    void fold_across(const HostMemory& input, u64 first_output, Positions positions, Batch& batch,
+                     std::span<Total> totals) const {
+        const u64 start = kept_.offset(first_output);
+        for (auto [position, end] = positions; position < end; ++position) {
+            codec_.read(input.data() + (start + reduced_.offset(position)) * element_bytes_, kept_.inner_stride(),
+                        totals.size(), batch.data());
+            for (std::size_t at = 0; at < totals.size(); ++at) {
+                totals[at].add(batch[at], position);
+            }
+        }
     }
 
     Problem problem_;

@@ -15,11 +15,11 @@ namespace splitplan::reduce {
 struct RealSum {
     using Wide = double;
     double sum = 0;
-    double lost = 0;
     double magnitudes = 0;
     double squares = 0;
+    double lost = 0; ///< Beside `sum`, the two would share a vector, and each addition would wait for the correction.
 
-    void add(double value, u64 /*position*/) { merge({value, 0, std::abs(value), value * value}); }
+    void add(double value, u64 /*position*/) { merge({value, std::abs(value), value * value, 0}); }
 
     void merge(const RealSum& later) {
         const double total = sum + later.sum; // Knuth's two-sum.
