@@ -35,6 +35,9 @@ constexpr std::string_view table = R"(CREATE TABLE timings (
 } // namespace
 
 Store::Store(const std::filesystem::path& path, Mode mode) : database_(path, mode == Mode::write) {
+    if (std::error_code ignored; std::filesystem::file_size(path, ignored) == 1) { // SQLite takes it for empty.
+        database_.refuse_damaged("it holds one byte");
+    }
     database_.run("BEGIN");
     has_table_ = is_set_up();
     if (const std::string verdict = database_.answer("PRAGMA quick_check(1)"); verdict != "ok") {
@@ -85,7 +88,8 @@ void Store::select(std::string_view clauses, std::initializer_list<Database::Val
     if (!has_table_) {
         return;
     }
-    const std::string sql = fmt::format("SELECT {}, status, time_us, record, measured_at FROM timings {}", key_columns, clauses);
+    const std::string sql =
+        fmt::format("SELECT {}, status, time_us, record, measured_at FROM timings {}", key_columns, clauses);
     database_.run(sql, values, [&](std::span<const std::string> row) {
         StoredTiming timing{{row[0], row[1], row[2], row[3], row[4], row[5]}, row[6], std::nullopt, row[8], row[9]};
         if (!row[7].empty()) {
@@ -136,7 +140,9 @@ void Store::add(const Store& other) const {
     database_.transact([&] { other.for_each([&](const StoredTiming& timing) { insert(timing); }); });
 }
 
-std::size_t Store::size() const { return has_table_ ? std::stoull(database_.answer("SELECT count(*) FROM timings")) : 0; }
+std::size_t Store::size() const {
+    return has_table_ ? std::stoull(database_.answer("SELECT count(*) FROM timings")) : 0;
+}
 
 void Store::decode(const std::function<void()>& read) const {
     try {

@@ -18,7 +18,7 @@ constexpr std::size_t most_cases_ahead = 256;
 
 Campaign::Campaign(CampaignSettings settings) : settings_(std::move(settings)) {
     if (settings_.store) {
-        store_.emplace(*settings_.store, Store::Mode::write);
+        store_ = std::make_unique<Store>(*settings_.store, Store::Mode::write);
     }
 }
 

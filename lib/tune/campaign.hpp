@@ -44,7 +44,7 @@ private:
     void finish_first();
 
     CampaignSettings settings_;
-    std::optional<Store> store_;
+    std::unique_ptr<Store> store_;
     std::optional<Supervisor> supervisor_;
     std::optional<Profiles> profiles_;
     std::deque<Case> queue_;

@@ -17,9 +17,9 @@ namespace {
 /// other, and would miss the winner just where the model is wrong.
 class Explorer {
 public:
-    Explorer(const Operation& operation, std::vector<Candidate> by_estimate) {
-        for (Candidate& candidate : by_estimate) {
-            Entry& entry = left_.emplace_back(Entry{std::move(candidate), {}});
+    Explorer(const Operation& operation, std::span<const Candidate> by_estimate) {
+        for (const Candidate& candidate : by_estimate) {
+            Entry& entry = left_.emplace_back(Entry{candidate, {}});
             entry.traits.push_back(&uses_[std::to_string(entry.candidate.split.splits)]);
             const Json schedule = schedule_to_json(operation, entry.candidate.schedule);
             for (const auto& [key, value] : schedule.items()) {
@@ -86,13 +86,13 @@ Entrant entrant_for(Plan plan) {
 }
 
 Entrants select_entrants(const Plan& untuned, const Profile& profile, u64 most) {
-    std::vector<Candidate> candidates = list_candidates(untuned.problem, profile);
+    const std::vector<Candidate> candidates = list_candidates(untuned.problem, profile);
     Entrants entrants{{entrant_for(untuned)}, candidates.size()};
     add_policy(entrants.list, untuned, profile, Policy::automatic);
     for (const Policy policy : fixed_policies) {
         add_policy(entrants.list, untuned, profile, policy);
     }
-    Explorer explorer(untuned.problem.operation, std::move(candidates));
+    Explorer explorer(untuned.problem.operation, candidates);
     for (auto candidate = explorer.next(); candidate && entrants.list.size() < most; candidate = explorer.next()) {
         if (std::optional<Plan> plan = with_candidate(untuned, *candidate)) {
             add_once(entrants.list, entrant_for(std::move(*plan)));

@@ -77,9 +77,6 @@ public:
         // For a list, `[8, 4096]` is one value, as in a problem.
         const bool several = value.is_array() && field_.value != "JSON" &&
                              (!is_list(field_) || std::ranges::any_of(value, is_whole_list));
-        if (several && value.empty()) {
-            refuse("{}: the list has no value; give at least one", field_.name);
-        }
         for (const Json& each : several ? value : Json::array({value})) {
             if (each.is_null() || field_.value == "TEXT" || field_.value == "JSON") {
                 alternatives_.push_back({{{each, std::nullopt}}});
@@ -91,6 +88,9 @@ public:
             } else {
                 add_lists(each);
             }
+        }
+        if (alternatives_.empty()) {
+            refuse("{}: the list has no value; give at least one", field_.name);
         }
         return std::move(alternatives_);
     }
