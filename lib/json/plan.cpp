@@ -5,6 +5,7 @@
 #include "splitplan/json/problem.hpp"
 #include "splitplan/json/profile.hpp"
 #include "splitplan/plan/audit.hpp"
+#include "splitplan/plan/own_kernel.hpp"
 #include "splitplan/plan/planner.hpp"
 
 #include <nlohmann/json.hpp>
@@ -73,7 +74,9 @@ Plan rebuild(const Problem& problem, const Device& device, const Fields& fields)
         audit_split(*length, candidate.split.splits, candidate.split.chunk, split.need("last_chunk", &Fields::size),
                     problem.constraints.policy == Policy::padded);
     }
-    candidate.schedule = schedule_from_json(problem.operation, fields.need("schedule"));
+    if (!problem.constraints.for_own_kernel()) {
+        candidate.schedule = schedule_from_json(problem.operation, fields.need("schedule"));
+    }
     Plan plan = make_plan(problem, device, candidate);
     const Fields estimate("estimate", fields.need("estimate"));
     plan.estimate = {estimate.need("time_us", &Fields::real), estimate.need("calibrated", &Fields::flag)};
@@ -86,6 +89,17 @@ Json schedule_to_json(const Operation& operation, const Schedule& schedule) {
     return std::visit(
         [&]<class Op>(const Op&) { return Format<Op>::write_schedule(std::get<typename Op::Schedule>(schedule)); },
         operation);
+}
+
+Json schedule_to_json(const Problem& problem, const Split& split, const Schedule& schedule) {
+    const Constraints& figures = problem.constraints;
+    if (!figures.for_own_kernel()) {
+        return schedule_to_json(problem.operation, schedule);
+    }
+    return {{"tile", figures.tile},
+            {"blocks_per_cu", figures.blocks_per_cu.value_or(0)},
+            {"block_size", figures.block_size.value_or(0)},
+            {"finish", name_of(own_kernel_finish(figures, split))}};
 }
 
 Schedule schedule_from_json(const Operation& operation, const Json& json) {
@@ -105,7 +119,7 @@ Json plan_to_json(const Plan& plan) {
         json.emplace("split", split_to_json(plan.split));
     }
     std::visit([&]<class Op>(const Op& each) { Format<Op>::describe(each, plan, json); }, operation);
-    json.emplace("schedule", schedule_to_json(operation, plan.schedule));
+    json.emplace("schedule", schedule_to_json(plan.problem, plan.split, plan.schedule));
     json.emplace("workspace_bytes", plan.workspace.bytes());
     json.emplace("workspace", workspace_to_json(plan.workspace));
     json.emplace("launches", launches_to_json(plan.launches));
@@ -114,7 +128,8 @@ Json plan_to_json(const Plan& plan) {
         Json recommended = object_with_room(4);
         recommended.emplace("policy", name_of(Policy::automatic));
         recommended.emplace("split", split_to_json(plan.recommended->split));
-        recommended.emplace("schedule", schedule_to_json(operation, plan.recommended->schedule));
+        recommended.emplace("schedule",
+                            schedule_to_json(plan.problem, plan.recommended->split, plan.recommended->schedule));
         recommended.emplace("estimate", estimate_to_json({plan.recommended->time_us, plan.estimate.calibrated}));
         json.emplace("recommended", std::move(recommended));
     }
@@ -141,6 +156,9 @@ Plan plan_from_json(const Json& json) {
         if (derived.contains(key)) {
             require_match(key, fields.find(key), derived[key]);
         }
+    }
+    if (plan.problem.constraints.for_own_kernel()) {
+        require_match("schedule", fields.find("schedule"), derived["schedule"]);
     }
     return plan;
 }

@@ -24,6 +24,8 @@ constexpr auto common_fields = std::to_array<Field>({
     {"max_workspace", "BYTES", "The most workspace"},
     {"finish", "FINISH", "Who merges several splits: single_launch or second_launch"},
     {"batch_invariant", "", "Keep a row's result the same, bit for bit, whatever batch it is in"},
+    {"tile", "SIZES", "Plan for your own kernel: [a block's outputs x] the elements of the axis that it has in flight"},
+    {"blocks_per_cu", "N", "Plan for your own kernel: the blocks of it that a compute unit holds at once"},
 });
 
 constexpr auto size_constraints = std::to_array<std::pair<std::string_view, std::optional<u64> Constraints::*>>({
@@ -43,7 +45,14 @@ Constraints read_constraints(const Fields& fields) {
     }
     constraints.finish = fields.choice<Finish>("finish");
     constraints.batch_invariant = fields.flag("batch_invariant").value_or(false);
-    const Policy plain_question = constraints.splits || constraints.chunk ? Policy::padded : Policy::factor;
+    constraints.tile = fields.sizes("tile").value_or(constraints.tile);
+    if (constraints.tile.empty() && fields.find("tile") != nullptr) {
+        refuse("tile: the list is empty; give a size, or leave it out");
+    }
+    constraints.blocks_per_cu = fields.size("blocks_per_cu");
+    // `factor` would take no notice of a kernel's figures.
+    const Policy unfixed = constraints.for_own_kernel() ? Policy::automatic : Policy::factor;
+    const Policy plain_question = constraints.splits || constraints.chunk ? Policy::padded : unfixed;
     constraints.policy =
         fields.choice<Policy>("policy").value_or(fields.find("op") != nullptr ? Policy::automatic : plain_question);
     return constraints;
@@ -111,6 +120,10 @@ Json problem_to_json(const Problem& problem) {
     }
     json.emplace("finish", constraints.finish ? Json(name_of(*constraints.finish)) : Json());
     json.emplace("batch_invariant", constraints.batch_invariant);
+    if (constraints.for_own_kernel()) {
+        json.emplace("tile", constraints.tile.empty() ? Json() : Json(constraints.tile));
+        json.emplace("blocks_per_cu", constraints.blocks_per_cu ? Json(*constraints.blocks_per_cu) : Json());
+    }
     return json;
 }
 

@@ -1,5 +1,6 @@
 #include "splitplan/plan/planner.hpp"
 
+#include "splitplan/plan/own_kernel.hpp"
 #include "splitplan/plan/reduce/cost.hpp"
 
 #include <algorithm>
@@ -130,6 +131,9 @@ std::optional<ByteMove> runtime_call_for(const Problem& problem) {
 }
 
 std::vector<Candidate> list_candidates(const Problem& problem, const Profile& profile) {
+    if (problem.constraints.for_own_kernel()) {
+        return own_kernel_candidates(problem, profile);
+    }
     std::vector<Candidate> all;
     const Problem completed = complete(problem);
     check_block_size(completed.constraints, profile.device);
@@ -145,6 +149,9 @@ std::vector<Candidate> list_candidates(const Problem& problem, const Profile& pr
 }
 
 Plan make_plan(const Problem& problem, const Profile& profile) {
+    if (problem.constraints.for_own_kernel()) {
+        return plan_own_kernel(problem, profile);
+    }
     const Problem completed = complete(problem);
     Plan plan = make_plan(completed, profile.device, fastest_candidate(completed, profile));
     plan.estimate.calibrated = profile.calibrated;
@@ -155,6 +162,9 @@ Plan make_plan(const Problem& problem, const Profile& profile) {
 }
 
 Plan make_plan(const Problem& problem, const Device& device, const Candidate& candidate) {
+    if (problem.constraints.for_own_kernel()) {
+        return plan_own_kernel(problem, device, candidate);
+    }
     Plan plan;
     plan.problem = complete(problem);
     plan.device = device;

@@ -1,6 +1,7 @@
 #include "splitplan/runtime/source.hpp"
 
 #include "splitplan/embedded.hpp"
+#include "splitplan/plan/own_kernel.hpp"
 
 #include <algorithm>
 
@@ -8,10 +9,41 @@ namespace splitplan {
 
 namespace {
 
-/// Pastes each header in where it is first included. Run-time compilers differ in how they find headers, and this
-/// way the text, and with it the cache key, holds just the headers that are used.
+/// Follows a header's conditionals. The emulator's code is the `#else` of one that has asked for both vendors.
+class EmulatorBranch {
+public:
+    bool holds(std::string_view line) {
+        if (line.starts_with("#if")) {
+            ++depth_;
+        } else if (line.starts_with("#elif defined(__CUDACC__)")) {
+            vendor_depth_ = depth_;
+        } else if (line.starts_with("#else") && depth_ == vendor_depth_) {
+            inside_ = true;
+        } else if (line.starts_with("#endif") && depth_-- == vendor_depth_) {
+            vendor_depth_ = 0;
+            inside_ = false;
+        }
+        return inside_;
+    }
+
+private:
+    int depth_ = 0;
+    int vendor_depth_ = 0;
+    bool inside_ = false;
+};
+
+std::string guard_of(std::string_view path) {
+    std::string guard = "SPLITPLAN_";
+    for (const unsigned char character : path) {
+        guard += std::isalnum(character) != 0 ? static_cast<char>(std::toupper(character)) : '_';
+    }
+    return guard;
+}
+
 class Amalgam {
 public:
+    explicit Amalgam(Reader reader) : for_people_(reader == Reader::people) {}
+
     void include(std::string_view path) { // NOLINT(misc-no-recursion): as deep as the embedded headers nest.
         if (std::ranges::count(included_, path) != 0) {
             return;
@@ -22,52 +54,79 @@ public:
             fail("the kernel header {} is not embedded", path);
         }
         included_.push_back(file->path);
+        if (for_people_) {
+            text += fmt::format("#ifndef {0}\n#define {0}\n", guard_of(path));
+        }
         constexpr std::string_view directive = "#include \"splitplan/kernels/";
+        EmulatorBranch emulator;
         for (std::string_view rest = file->text; !rest.empty();) {
             const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
             rest.remove_prefix(line.size());
+            if (for_people_ && (emulator.holds(line) || (line == "\n" && text.ends_with("\n\n")))) {
+                continue;
+            }
             if (line.starts_with(directive)) {
                 include(line.substr(directive.size(), line.rfind('"') - directive.size()));
             } else if (!line.starts_with("#pragma once")) {
                 text += line;
             }
         }
+        if (for_people_) {
+            text += fmt::format("#endif // {}\n\n", guard_of(path));
+        }
     }
 
     std::string text;
 
 private:
+    bool for_people_;
     std::vector<std::string_view> included_;
 };
 
 } // namespace
 
-Source generate_source(std::span<const Launch> launches) {
-    Amalgam amalgam;
-    std::vector<std::string_view> preludes;
-    for (const Launch& launch : launches) {
-        amalgam.include(launch.kernel.header);
+std::string paste_headers(std::span<const std::string_view> paths, Reader reader) {
+    Amalgam amalgam(reader);
+    for (const std::string_view path : paths) {
+        amalgam.include(path);
     }
-    Source source{std::move(amalgam.text), {}};
+    return std::move(amalgam.text);
+}
+
+Source instantiate_kernels(std::span<const Launch> launches, std::string_view prefix, std::string_view scope) {
+    Source source;
+    std::vector<std::string_view> preludes;
     std::vector<Kernel> instances;
     for (const Launch& launch : launches) {
         Kernel kernel = launch.kernel;
         kernel.max_threads = std::max(kernel.max_threads, launch.threads());
         const auto number = static_cast<std::size_t>(std::ranges::find(instances, kernel) - instances.begin());
         const EntryPoint& entry = source.entries.emplace_back(
-            EntryPoint{fmt::format("splitplan_{}_{}", kernel.name, number), launch.shared_bytes});
+            EntryPoint{fmt::format("{}_{}_{}", prefix, kernel.name, number), launch.shared_bytes});
         if (number < instances.size()) {
             continue;
         }
         if (std::ranges::count(preludes, kernel.prelude) == 0) {
             source.text += preludes.emplace_back(launch.kernel.prelude);
         }
-        source.text +=
-            fmt::format("\nnamespace splitplan::kernels {{\nstruct Config{0} {{\n{1}}};\n}}\n"
-                        "SPLITPLAN_ENTRY({2}, {3}, splitplan::kernels::{4}<splitplan::kernels::Config{0}>)\n",
-                        number, kernel.config, entry.name, kernel.max_threads, kernel.name);
+        source.text += fmt::format("\nnamespace {5} {{\nstruct Config{0} {{\n{1}}};\n}}\n"
+                                   "SPLITPLAN_ENTRY({2}, {3}, splitplan::kernels::{4}<{5}::Config{0}>)\n",
+                                   number, kernel.config, entry.name, kernel.max_threads, kernel.name, scope);
         instances.push_back(std::move(kernel));
     }
+    return source;
+}
+
+Source generate_source(std::span<const Launch> launches) {
+    std::vector<std::string_view> headers;
+    for (const Launch& launch : launches) {
+        if (launch.kernel.header.empty()) {
+            refuse_own_kernel();
+        }
+        headers.emplace_back(launch.kernel.header);
+    }
+    Source source = instantiate_kernels(launches, "splitplan", "splitplan::kernels");
+    source.text.insert(0, paste_headers(headers, Reader::compiler));
     return source;
 }
 
