@@ -36,9 +36,10 @@ inline constexpr bool is_float = is_one_of<T, f16, bf16, f32, f64>;
 template <class T>
 inline constexpr bool is_complex = is_one_of<T, c64, c128>;
 
-/// The same value in a type that the hardware computes in.
+/// The same value in a type that the hardware computes in. A function whose deduced type is named elsewhere is
+/// `constexpr`, since nvcc's pass for the host drops any other's body.
 template <class T>
-SPLITPLAN_FN auto widen(T value) {
+SPLITPLAN_FN constexpr auto widen(T value) {
     if constexpr (is_same<T, f16>) {
         return half_to_float(value.bits);
     } else if constexpr (is_same<T, bf16>) {

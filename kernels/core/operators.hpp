@@ -19,9 +19,9 @@ struct Decay<T&> : Decay<T> {};
 template <class T>
 struct Decay<T&&> : Decay<T> {};
 
-/// Calling one inside `decltype` stands in for `std::declval`.
+/// Calling it inside `decltype` stands in for `std::declval`. nvcc's pass for the host garbles an unnamed pointer.
 template <class T>
-using MakeValue = T && (*)();
+    inline constexpr T && (*make_value)() = nullptr;
 
 /// Signed overflow is undefined, so integers are computed unsigned, where they wrap.
 template <class T>
@@ -33,8 +33,8 @@ using Wrapping =
 /// The type that `Operator` accumulates `Input` in, as rocPRIM defines it: the decayed result of
 /// `Operator(Init, Input)`. Nothing is widened.
 template <class Operator, class Input, class Init = Input>
-using accumulator_t = typename detail::Decay<decltype(detail::MakeValue<Operator>{}()(
-    detail::MakeValue<Init>{}(), detail::MakeValue<Input>{}()))>::Type;
+using accumulator_t = typename detail::Decay<decltype(detail::make_value<Operator>()(
+    detail::make_value<Init>(), detail::make_value<Input>()))>::Type;
 
 template <class Part>
 SPLITPLAN_FN Complex<Part> operator+(Complex<Part> a, Complex<Part> b) {

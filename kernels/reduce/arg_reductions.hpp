@@ -11,7 +11,7 @@ namespace splitplan::kernels {
 
 /// An unsigned integer that is higher for a better value. Both zeros share a rank, as do all NaNs.
 template <bool Largest, class Value>
-SPLITPLAN_FN auto rank_of(Value value) {
+SPLITPLAN_FN constexpr auto rank_of(Value value) {
     using Rank = Conditional<sizeof(Value) == 16, u128, Conditional<sizeof(Value) == 8, u64, u32>>;
     constexpr Rank sign = Rank{1} << (8 * sizeof(Value) - 1);
     constexpr Rank flip = Largest ? 0 : ~Rank{0};

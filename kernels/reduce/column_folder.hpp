@@ -104,7 +104,7 @@ private:
 
 /// The cheapest of the folders above for a reduction of at most `Turns` turns.
 template <class Reduction, int Width, u32 Step, u64 Turns, class Index>
-SPLITPLAN_FN auto make_column_folder(Index first) {
+SPLITPLAN_FN constexpr auto make_column_folder(Index first) {
     constexpr bool pairs = is_one_of<typename Reduction::Input, u8, i8> && Width == 16 && Turns <= max_paired_turns;
     if constexpr (pairs && Reduction::form == Form::integer_sum) {
         return PairedSums<Reduction, Index>(first);

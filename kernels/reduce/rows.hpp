@@ -9,7 +9,7 @@ namespace splitplan::kernels {
 
 /// A contiguous range is a head of single elements, then aligned packets, then a tail of single elements.
 template <class Input, class Index>
-struct Stretch {
+struct RowStretch {
     static constexpr u32 width = packet_width<Input>;
 
     const Input* first;
@@ -19,7 +19,7 @@ struct Stretch {
     Index packets;
 
     /// `misaligned` is `misalignment(address)`, or a constant where the caller knows it.
-    SPLITPLAN_FN Stretch(const Input* address, u32 misaligned, Index begin, Index count)
+    SPLITPLAN_FN RowStretch(const Input* address, u32 misaligned, Index begin, Index count)
         : first(address), position(begin), head(static_cast<u32>(lesser<Index>((width - misaligned) % width, count))),
           edges(head + static_cast<u32>((count - head) % width)), packets((count - head) / width) {}
 
@@ -47,7 +47,7 @@ struct ReduceRows {
     }
 
 private:
-    using Range = Stretch<Input, Index>;
+    using Range = RowStretch<Input, Index>;
     static constexpr u32 width = packet_width<Input>;
     static constexpr u32 most_edges = 2 * (width - 1);
 
