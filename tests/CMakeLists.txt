@@ -75,4 +75,10 @@ target_link_libraries(planning_benchmark PRIVATE splitplan::json benchmark::benc
 set_target_properties(planning_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 splitplan_test(planning-benchmark COMMAND planning_benchmark --benchmark_min_time=0.001)
 
+# It needs a GPU; docs/emit.md says how to run it.
+add_executable(emitted_benchmark speed/emitted.cpp)
+splitplan_configure(emitted_benchmark)
+target_link_libraries(emitted_benchmark PRIVATE splitplan::bench ${CMAKE_DL_LIBS})
+set_target_properties(emitted_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
 add_subdirectory(fuzz)
