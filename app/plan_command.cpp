@@ -1,42 +1,64 @@
 #include "output.hpp"
 #include "planning_commands.hpp"
 #include "requests.hpp"
-#include "splitplan/json/plan.hpp"
+#include "splitplan/report/explain/explain.hpp"
 
 #include <nlohmann/json.hpp>
+
+#include <iostream>
 
 namespace splitplan::app {
 
 namespace {
 
-constexpr auto columns = std::to_array<Column>({
-    {"name", "/problem/name"},
-    {"op", "/problem/op"},
-    {"shape", "/problem/shape"},
-    {"axes", "/problem/axes"},
-    {"dtype", "/problem/dtype"},
-    {"device", "/device/name"},
-    {"policy", "/policy"},
-    {"length", "/split/length"},
-    {"splits", "/split/splits"},
-    {"chunk", "/split/chunk"},
-    {"last_chunk", "/split/last_chunk"},
-    {"padding", "/split/padding"},
-    {"pattern", "/schedule/pattern"},
-    {"finish", "/schedule/finish"},
-    {"grid", "/launches/0/grid"},
-    {"block", "/launches/0/block"},
-    {"workspace_bytes", "/workspace_bytes"},
-    {"estimate_us", "/estimate/time_us"},
-});
+/// The last section of an explanation, if a store was named.
+std::string explain_origin(const Choice& choice) {
+    if (choice.origin.empty()) {
+        return "";
+    }
+    const Json origin = parse_json(choice.origin);
+    const Fields fields("choice", origin);
+    if (const auto reason = fields.text("reason")) {
+        return fmt::format("\nStore\n  The plan is the cost model's: {}.\n", *reason);
+    }
+    return fmt::format("\nStore\n  The plan is tuned: it took {} us on {}, where the cost model's took {}.\n",
+                       fields.need("time_us", &Fields::real), in_quotes(fields.need("gpu", &Fields::text)),
+                       fields.need("untuned_us", &Fields::real));
+}
+
+Status explain_plans(const Arguments& arguments) {
+    if (arguments.text("format")) {
+        refuse("format: contradicts explain, which prints a page of text; leave one of them out");
+    }
+    Profiles profiles;
+    const Chooser chooser(arguments.text(store_option.name));
+    std::string_view gap;
+    const Handler handle = [&](const Request& request) {
+        const Choice choice = choose_for(request, plan_for(request, profiles), chooser);
+const Plan& plan = choice.plan;
+        const Profile& profile = profiles.find(plan.problem.device);
+        if (profile.device != plan.device) {
+            refuse("device: the plan's limits are not those of the profile {}; plan again",
+                   in_quotes(plan.problem.device));
+        }
+        const std::string page = explain(plan, profile) + explain_origin(choice);
+        std::cout << std::exchange(gap, "\n\n") << page;
+        return Status::ok;
+    };
+    return for_each_request(arguments, handle, [] { std::cout.flush(); });
+}
 
 Status run(const Arguments& arguments) {
-    RecordWriter writer(output_format(arguments), columns, !arguments.text("problems"));
+    if (arguments.text("explain")) {
+        return explain_plans(arguments);
+    }
+    RecordWriter writer(output_format(arguments), plan_columns, !arguments.text("problems"));
     Profiles profiles;
+    const Chooser chooser(arguments.text(store_option.name));
     const Status status = for_each_request(
         arguments,
         [&](const Request& request) {
-            writer.write(plan_to_json(plan_for(request, profiles)));
+            writer.write(choice_to_json(choose_for(request, plan_for(request, profiles), chooser)));
             return Status::ok;
         },
         [&] { writer.flush(); });
@@ -47,15 +69,20 @@ Status run(const Arguments& arguments) {
 } // namespace
 
 Command plan_command() {
-    return {"plan",
-            "Print how a problem is split, padded and launched. Needs no GPU.",
-            "  splitplan plan --dim 1536\n"
-            "  splitplan plan --dim 100 --splits 8\n"
-            "  splitplan plan --op argmax --shape 8x151936 --axes 1 --dtype bf16 --device h100\n"
-            "  splitplan plan --problems problems.jsonl --format table",
-            true,
-            {problems_option, plan_option, format_option},
-            run};
+    return {
+        "plan",
+        "Print how a problem is split, padded and launched. Needs no GPU.",
+        "  splitplan plan --dim 1536\n"
+        "  splitplan plan --dim 100 --splits 8\n"
+        "  splitplan plan --op argmax --shape 8x151936 --axes 1 --dtype bf16 --device h100 --explain\n"
+        "  splitplan plan --op attention --heads 32 --head-dim 128 --kv-len 8k --tile 128 --blocks-per-cu 2\n"
+        "  splitplan plan --problems problems.jsonl --format table",
+        true,
+        {{"explain", "", "Print a page instead: the chunks to scale, the waves, what bounds the time, the runners-up"},
+         problems_option,
+         plan_option, store_option,
+         format_option},
+        run};
 }
 
 } // namespace splitplan::app

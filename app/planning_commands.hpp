@@ -1,12 +1,39 @@
 #pragma once
 
-#include "command.hpp"
+#include "output.hpp"
 
 namespace splitplan::app {
 
+inline constexpr auto plan_columns = std::to_array<Column>({
+    {"name", "/problem/name"},
+    {"op", "/problem/op"},
+    {"shape", "/problem/shape"},
+    {"axes", "/problem/axes"},
+    {"dtype", "/problem/dtype"},
+    {"device", "/device/name"},
+    {"policy", "/policy"},
+    {"length", "/split/length"},
+    {"splits", "/split/splits"},
+    {"chunk", "/split/chunk"},
+    {"last_chunk", "/split/last_chunk"},
+    {"padding", "/split/padding"},
+    {"pattern", "/schedule/pattern"},
+    {"finish", "/schedule/finish"},
+    {"grid", "/launches/0/grid"},
+    {"block", "/launches/0/block"},
+    {"workspace_bytes", "/workspace_bytes"},
+    {"estimate_us", "/estimate/time_us"},
+});
+
 Command plan_command();
 Command check_command();
+Command emit_command();
+Command shapes_command();
+Command report_command();
 
-inline CommandGroup planning_commands() { return {"Planning, with no GPU", {plan_command(), check_command()}}; }
+inline CommandGroup planning_commands() {
+    return {"Planning, with no GPU",
+            {plan_command(), check_command(), emit_command(), shapes_command(), report_command()}};
+}
 
 } // namespace splitplan::app

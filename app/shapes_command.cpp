@@ -1,0 +1,144 @@
+#include "output.hpp"
+#include "planning_commands.hpp"
+#include "splitplan/json/document_stream.hpp"
+#include "splitplan/json/model/problems.hpp"
+#include "splitplan/json/numbers.hpp"
+#include "splitplan/json/problem.hpp"
+#include "splitplan/tune/range.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <iostream>
+#include <set>
+
+namespace splitplan::app {
+
+namespace {
+
+constexpr u64 usual_context = 4096;
+constexpr u64 max_values = 4096;
+
+constexpr auto columns = std::to_array<Column>({
+    {"name", "/name"},
+    {"op", "/op"},
+    {"dtype", "/dtype"},
+    {"m", "/m"},
+    {"n", "/n"},
+    {"k", "/k"},
+    {"batch", "/batch"},
+    {"heads", "/heads"},
+    {"kv_heads", "/kv_heads"},
+    {"head_dim", "/head_dim"},
+    {"kv_len", "/kv_len"},
+    {"window", "/window"},
+    {"shape", "/shape"},
+});
+
+model::Decoder read_model(const Arguments& arguments) {
+    std::filesystem::path path = arguments.text("model").value_or("");
+    if (path.empty()) {
+        refuse("model: missing; name a Hugging Face config.json, its folder, or - for standard input");
+    }
+    if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+        path /= "config.json";
+    }
+    const std::ifstream file = path == "-" ? std::ifstream() : open_input("model", path);
+    try {
+        return model::read_decoder(DocumentStream(path == "-" ? *std::cin.rdbuf() : *file.rdbuf()).rest());
+    } catch (const Error& error) {
+        refuse("model: {}: {}", in_quotes(path.string()), error.what());
+    }
+}
+
+/// The distinct values of a flag, in the order given.
+std::vector<u64> read_values(const Arguments& arguments, std::string_view field, u64 usual) {
+    std::vector<u64> values;
+    std::set<u64> seen;
+    for (const std::string& list : arguments.all(field)) {
+        const std::vector<std::string_view> items = split_list(field, list);
+        if (items.empty()) {
+            refuse("{}: the list is empty; give a number, or several with commas", field);
+        }
+        for (const std::string_view item : items) {
+            const Range range(field, item.find(':') == std::string_view::npos ? fmt::format("{0}:{0}", parse_size(field, item)) : std::string(item));
+            if (range.size() > max_values - values.size()) {
+                refuse("{}: more than {} values; give fewer", field, max_values);
+            }
+            for (u64 at = 0; at < range.size(); ++at) {
+                if (range[at] <= 0) {
+                    refuse("{}: {} is not allowed; give 1 or more", field, range[at]);
+                }
+                if (seen.insert(range[at]).second) {
+                    values.push_back(range[at]);
+                }
+            }
+        }
+    }
+    return values.empty() ? std::vector{usual} : values;
+}
+
+Status run(const Arguments& arguments) {
+    RecordWriter writer(output_format(arguments), columns, false);
+    model::Decoder decoder = read_model(arguments);
+    decoder.type = arguments.text("name").value_or(decoder.type);
+    if (const auto dtype = arguments.text("dtype")) {
+        decoder.dtype = parse_dtype("dtype", *dtype);
+    }
+    if (decoder.dtype != DType::f16 && decoder.dtype != DType::bf16 && decoder.dtype != DType::f32) {
+        refuse("dtype: no model decodes in {} here; give f16, bf16 or f32", name_of(decoder.dtype));
+    }
+    const std::vector<u64> batches = read_values(arguments, "batch", 1);
+    const std::vector<u64> contexts =
+        read_values(arguments, "context", std::min(usual_context, decoder.max_context.value_or(usual_context)));
+    const std::vector<u64> gpu_counts = read_values(arguments, "tp", 1);
+    for (const u64 gpus : gpu_counts) {
+        check_tensor_parallel(decoder, gpus);
+    }
+    std::ranges::for_each(decoder.notes, print_error);
+
+    bool listed = false;
+    std::set<std::string> skipped;
+    const auto take = [&](std::string_view part, const Json& problem) {
+        try {
+            static_cast<void>(problem_from_json(problem));
+        } catch (const Error& error) {
+            if (const auto [note, is_new] = skipped.insert(fmt::format("skipped {}: {}", part, error.what())); is_new) {
+                print_error(*note);
+            }
+            return;
+        }
+        writer.write(problem);
+        listed = true;
+    };
+    for (const u64 gpus : gpu_counts) {
+        for (const u64 batch : batches) {
+            for_each_problem(decoder, {batch, contexts, gpus}, take);
+        }
+    }
+    writer.finish();
+    if (!listed) {
+        refuse("model: nothing in it is a problem that splitplan can plan");
+    }
+    return Status::ok;
+}
+
+} // namespace
+
+Command shapes_command() {
+    return {"shapes",
+            "List the problems of a language model's decoding step, from its Hugging Face config.json.",
+            "  splitplan shapes --model config.json --batch 1,8,32 --context 4k,32k --tp 2\n"
+            "  splitplan shapes config.json | splitplan bench --problems - --format table",
+            false,
+            {{"model", "MODEL", "A config.json or its folder; - is standard input"},
+             {"batch", "SIZES", "Sequences that decode together (default: 1)"},
+             {"context", "SIZES", "Tokens in each sequence's cache (default: 4096, or the model's most if less)"},
+             {"tp", "SIZES", "GPUs in tensor parallel; the problems are one GPU's (default: 1)"},
+             {"dtype", "TYPE", "f16, bf16 or f32 (default: the model's, else f16)"},
+             {"name", "TEXT", "What each problem's name starts with (default: the model's type)"},
+             format_option},
+            run,
+            "model"};
+}
+
+} // namespace splitplan::app

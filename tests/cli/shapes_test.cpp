@@ -1,0 +1,129 @@
+#include "cli/cli.hpp"
+
+#include <sstream>
+
+namespace splitplan::test {
+
+namespace {
+
+/// Each problem in a line of its name and its sizes, and the notes.
+struct Listing {
+    std::string problems;
+    std::string notes;
+};
+
+Listing list(std::string_view config, std::string_view flags = "") {
+    const Outcome outcome =
+        shell(fmt::format("splitplan shapes - --name '' {} | tee p && splitplan plan --problems p >/dev/null", flags),
+              config);
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+    Listing listing{.notes = outcome.err};
+    std::istringstream lines(outcome.out);
+    for (std::string line; std::getline(lines, line);) {
+        const Json problem = Json::parse(line);
+        listing.problems += problem["name"].get<std::string>();
+        for (const char* const key : {"m", "n", "k", "heads", "kv_heads", "head_dim", "window", "softcap", "shape"}) {
+            listing.problems += problem.contains(key) ? fmt::format(" {}", problem[key].dump()) : "";
+        }
+        listing.problems += '\n';
+    }
+    return listing;
+}
+
+constexpr std::string_view llama = R"({"model_type": "llama", "hidden_size": 4096, "intermediate_size": 14336,
+    "num_attention_heads": 32, "num_key_value_heads": 8, "vocab_size": 128256, "hidden_act": "silu",
+    "torch_dtype": "bfloat16", "sliding_window": null})";
+
+} // namespace
+
+TEST_CASE("shapes lists a dense model's step on one of several GPUs") {
+    CHECK(list(llama, "--batch 8 --context 1k,8k --tp 2").problems == R"(qkv_proj-b8-tp2 8 3072 4096
+attention-b8-c1024-tp2 16 4 128
+attention-b8-c8192-tp2 16 4 128
+o_proj-b8-tp2 8 4096 2048
+gate_up_proj-b8-tp2 8 14336 4096
+down_proj-b8-tp2 8 4096 7168
+lm_head-b8-tp2 8 64128 4096
+argmax-b8-tp2 [8,128256]
+)");
+    CHECK(contains(list(llama, "--tp 16").problems, "qkv_proj-b1-tp16 1 512 4096\nattention-b1-c4096-tp16 2 1 128\n"));
+    const Json first = json_from("mkdir m; cat > m/config.json; splitplan shapes --model m | sed -n 1p", llama);
+    CHECK(first["name"] == "llama-qkv_proj-b1");
+    CHECK(first["dtype"] == "bf16");
+}
+
+TEST_CASE("shapes reads GPT-2's keys, and Falcon's one KV head") {
+    CHECK(list(R"({"n_embd": 768, "n_head": 12, "n_inner": null, "n_positions": 1024, "vocab_size": 50257,
+                   "activation_function": "gelu_new"})")
+              .problems == R"(qkv_proj-b1 1 2304 768
+attention-b1-c1024 12 12 64
+o_proj-b1 1 768 768
+up_proj-b1 1 3072 768
+down_proj-b1 1 768 3072
+lm_head-b1 1 50257 768
+argmax-b1 [1,50257]
+)");
+    CHECK(contains(list(R"({"hidden_size": 4544, "num_attention_heads": 71, "multi_query": true})").problems,
+                   "attention-b1-c4096 71 1 64\n"));
+}
+
+TEST_CASE("shapes fills in a nested configuration, and honours head_dim and windows") {
+    const Listing gemma = list(R"({"model_type": "gemma3", "vision_config": {"hidden_size": 1152}, "text_config":
+        {"model_type": "gemma3_text", "hidden_size": 2560, "intermediate_size": 10240, "sliding_window": 1024}})");
+    CHECK(contains(gemma.problems, "attention-b1-c4096 8 4 256\nsliding_attention-b1-c4096 8 4 256 1024\n"
+                                   "o_proj-b1 1 2560 2048\ngate_up_proj-b1 1 20480 2560\n"));
+    CHECK(contains(gemma.notes, "num_attention_heads 8"));
+    CHECK(contains(gemma.notes, "skipped the vision encoder"));
+
+    const auto attention_with = [](std::string_view keys) {
+        const std::string all =
+            list(fmt::format(R"({{"hidden_size": 512, "num_attention_heads": 8, "sliding_window": 99, {}}})", keys))
+                .problems;
+        const std::size_t start = all.find('\n') + 1;
+        return all.substr(start, all.find("o_proj") - start);
+    };
+    const std::string full = "attention-b1-c4096 8 8 64\n";
+    const std::string sliding = "sliding_attention-b1-c4096 8 8 64 99\n";
+    CHECK(attention_with(R"("model_type": "mistral")") == sliding);
+    CHECK(attention_with(R"("model_type": "gemma2")") == full + sliding);
+    CHECK(attention_with(R"("use_sliding_window": false)") == full);
+    CHECK(attention_with(R"("layer_types": ["full_attention", "linear_attention"])") == full);
+    CHECK(attention_with(R"("layer_types": ["sliding_attention", "full_attention"])") == full + sliding);
+}
+
+TEST_CASE("shapes gives what applies of experts and latent attention, and names the rest") {
+    const Listing deepseek = list(R"({"hidden_size": 7168, "intermediate_size": 18432, "moe_intermediate_size": 2048,
+        "num_attention_heads": 128, "n_routed_experts": 256, "n_shared_experts": 1, "num_experts_per_tok": 8,
+        "first_k_dense_replace": 3, "q_lora_rank": 1536, "kv_lora_rank": 512, "qk_nope_head_dim": 128,
+        "qk_rope_head_dim": 64, "v_head_dim": 128, "hidden_act": "silu", "limit": [0.0, Infinity]})",
+                                  "--batch 64");
+    CHECK(deepseek.problems == R"(q_a_proj-b64 64 1536 7168
+q_b_proj-b64 64 24576 1536
+kv_a_proj-b64 64 576 7168
+o_proj-b64 64 7168 16384
+gate_up_proj-b64 64 36864 7168
+down_proj-b64 64 7168 18432
+router-b64 64 256 7168
+expert_gate_up_proj-b64 2 4096 7168
+expert_down_proj-b64 2 7168 2048
+shared_expert_gate_up_proj-b64 64 4096 7168
+shared_expert_down_proj-b64 64 7168 2048
+)");
+    for (const std::string_view part : {"latent attention", "256 experts", "no vocab_size"}) {
+        CHECK(contains(deepseek.notes, part));
+    }
+    const Listing wide = list(R"({"hidden_size": 1024, "num_attention_heads": 2})", "--batch 1:4:*2,3");
+    CHECK(!contains(wide.problems, "attention"));
+    CHECK(lines_in(wide.problems) == 4 * 4);
+    CHECK(contains(wide.notes, "skipped attention: head_dim"));
+}
+
+TEST_CASE("shapes refuses what is no model, and GPUs that cannot share it") {
+    check_bad_input("splitplan shapes", "model: missing");
+    check_bad_input("echo '{}' | splitplan shapes -", "hidden_size");
+    check_bad_input("echo '[1]' | splitplan shapes -", "not a JSON object");
+    check_bad_input(fmt::format("echo '{}' | splitplan shapes - --tp 1,3", llama), "tp: 3");
+    check_bad_input(fmt::format("echo '{}' | splitplan shapes - --batch 0", llama), "batch:");
+}
+
+} // namespace splitplan::test
