@@ -38,6 +38,19 @@ Json sequences_to_json(const attention::Problem& problem, const kernels::KeyLine
     return list;
 }
 
+void describe_shares(const attention::Problem& problem, const Plan& plan, Json& json) {
+    const attention::Setting setting(problem, plan.problem.constraints, plan.device);
+    const attention::Tiling tiling = tile(setting, plan.split, std::get<attention::Schedule>(plan.schedule));
+    const kernels::KeyLine line = live_line(setting, tiling);
+    json.emplace("shares", Json{{"count", tiling.shares},
+                                {"chunk", line.chunk},
+                                {"blocks_each", problem.kv_heads * setting.passes},
+                                {"heads_a_block", setting.block_heads}});
+    if (problem.kv_lens || problem.batch <= most_listed_equal_sequences) {
+        json.emplace("sequences", sequences_to_json(problem, line, tiling.shares <= most_listed_shares));
+    }
+}
+
 } // namespace
 
 Names AttentionFormat::ops() {
@@ -140,20 +153,12 @@ void AttentionFormat::infer(std::span<const ArrayType> inputs, Json& json) {
 
 void AttentionFormat::describe(const attention::Problem& problem, const Plan& plan, Json& json) {
     json.emplace("accumulator", name_of(DType::f32));
+    if (!plan.problem.constraints.for_own_kernel()) {
+        describe_shares(problem, plan, json);
+    }
     json.emplace("merge", Json{{"rule", "scale each piece's total and sums by 2^(its peak - the largest peak), add, "
                                         "then divide sums by total"},
                                {"padding_value", "-inf"}});
-if (plan.problem.constraints.for_own_kernel()) { return; }
-    const attention::Setting setting(problem, plan.problem.constraints, plan.device);
-    const attention::Tiling tiling = tile(setting, plan.split, std::get<attention::Schedule>(plan.schedule));
-    const kernels::KeyLine line = live_line(setting, tiling);
-    json.emplace("shares", Json{{"count", tiling.shares},
-                                {"chunk", line.chunk},
-                                {"blocks_each", problem.kv_heads * setting.passes},
-                                {"heads_a_block", setting.block_heads}});
-    if (problem.kv_lens || problem.batch <= most_listed_equal_sequences) {
-        json.emplace("sequences", sequences_to_json(problem, line, tiling.shares <= most_listed_shares));
-    }
 }
 
 Json AttentionFormat::write_schedule(const attention::Schedule& schedule) {
