@@ -32,12 +32,13 @@ public:
             release_next_launch();
         }
         prefetch_edges(parameters);
-        if (Config::copies && __builtin_expect(starts_on_lines(parameters), 1)) {
-            move<PendingAlignedPacket, true>(parameters);
+        const auto place = parameters.locate(parameters.slot());
+        if (Config::copies && starts_on_lines(parameters)) {
+            move<PendingAlignedPacket, true>(parameters, place);
         } else if (!Config::copies || is_in_step(parameters)) {
-            move<PendingAlignedPacket, false>(parameters);
+            move<PendingAlignedPacket, false>(parameters, place);
         } else {
-            move<PendingPacket<u8, false>, false>(parameters);
+            move<PendingPacket<u8, false>, false>(parameters, place);
         }
     }
 
@@ -84,8 +85,7 @@ private:
     }
 
     template <class Pending, bool OnLines>
-    static SPLITPLAN_FN void move(const Parameters& parameters) {
-        const auto place = parameters.locate(parameters.slot());
+    static SPLITPLAN_FN void move(const Parameters& parameters, const typename Parameters::Place& place) {
         const auto start = static_cast<Index>(reinterpret_cast<u64>(parameters.destination()) + place.destination);
         const Cut cut = cut_row(parameters, place, OnLines ? 0 : start, Pending::overread);
         const bool has_packet = cut.packet < cut.body;
