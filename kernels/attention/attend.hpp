@@ -58,8 +58,9 @@ private:
         const HeadStart& start = parameters.extents.head_start;
         const auto place = start.runs.divide(block_index().x);
         const u64 byte = (u64{place.quotient} * Config::block + thread_index().x) * 32;
-        if (byte < start.bytes) {
-            const u64 offset = place.remainder * start.pitch + byte;
+        SPLITPLAN_UNROLL
+        for (u32 half = 0; half < 2 && byte < start.half_bytes; ++half) {
+            const u64 offset = place.remainder * start.pitch + half * start.half_bytes + byte;
             prefetch(reinterpret_cast<const u8*>(parameters.k) + offset);
             prefetch(reinterpret_cast<const u8*>(parameters.v) + offset);
         }

@@ -37,11 +37,11 @@ SPLITPLAN_FN constexpr u32 wave_shared_bytes(u32 head_dim, u32 element_bytes, u3
     return greater(step_bytes, block_heads * staged_row_bytes(state_row_floats(head_dim), 4));
 }
 
-/// The first `bytes` of each contiguous run of the cache, which are fetched before anyone knows who needs them.
+/// The first bytes of each contiguous run of the cache, which are fetched before anyone knows who needs them.
 struct HeadStart {
     u64 pitch; ///< In bytes.
     Divisor<u32> runs;
-    u32 bytes;
+    u32 half_bytes; ///< A thread fetches from both halves, since a small grid has too few for one each.
 };
 
 struct AttentionExtents {

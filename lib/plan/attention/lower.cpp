@@ -19,6 +19,9 @@ constexpr u64 most_listed_lengths = 512;
 /// About what memory delivers while a block finds its range.
 constexpr u64 head_start_bytes_a_unit = 12 << 10;
 
+/// A problem this short gains from twice that: it ends before its blocks have reached full speed.
+constexpr u64 short_problem_bytes_a_unit = 192 << 10;
+
 u32 float_bits(double value) { return std::bit_cast<u32>(static_cast<float>(value)); }
 
 class Lowering {
@@ -119,9 +122,11 @@ private:
         const u64 runs = problem_.batch * runs_a_sequence;
         const u64 key_bytes = cache_strides(problem_).key * size_of(problem_.dtype);
         const bool known = !problem_.paged() && problem_.keys_of(problem_.kv_len) == problem_.kv_len;
-        const u64 affordable = head_start_bytes_a_unit * setting_.device.compute_units / (2 * runs);
+        const u64 units = setting_.device.compute_units;
+        const bool is_short = bytes_moved(problem_) <= short_problem_bytes_a_unit * units;
+        const u64 affordable = (is_short ? 2 : 1) * head_start_bytes_a_unit * units / (2 * runs);
         return {problem_.kv_len * key_bytes, kernels::Divisor<u32>::of(runs),
-                narrow(known ? std::min(affordable, setting_.longest * key_bytes) : 0)};
+                narrow(known ? std::min(affordable, setting_.longest * key_bytes) / 2 : 0)};
     }
 
     [[nodiscard]] kernels::AttentionExtents extents() const {
