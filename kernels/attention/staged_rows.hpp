@@ -49,8 +49,8 @@ public:
             SPLITPLAN_UNROLL
             for (int packet = 0; packet < row_packets; packet += 8) {
                 if (packet + 8 <= row_packets || packet + own < row_packets) {
-                    copies.start(place({number * (Config::wave / 8), lane() / 8}, {packet, own}), from + 16 * packet,
-                                 row_of(number) < live_rows ? 16 : 0);
+                    copies.start<lines>(place({number * (Config::wave / 8), lane() / 8}, {packet, own}),
+                                        from + 16 * packet, row_of(number) < live_rows ? 16 : 0);
                 }
             }
         }
@@ -79,6 +79,7 @@ public:
 private:
     static constexpr int width = packet_width<Element>;
     static constexpr int row_packets = Config::head_dim / width;
+    static constexpr Lines lines = row_packets % 8 == 0 ? Lines::whole : Lines::ragged;
 
     static SPLITPLAN_FN u32 lane() { return thread_index().x % Config::wave; }
 

@@ -84,8 +84,11 @@ SPLITPLAN_FN void merge_each(u32 count, Gather gather, Emit emit) {
     const u32 lane = thread_index().x % Lanes;
     repeat<rounds, 4>([&](u32 round) {
         const u32 result = round * teams + team;
-        const auto state =
-            merge_team<Config, Lanes>(result < count ? gather(result, lane) : Config::Reduction::identity());
+        const auto own = result < count ? gather(result, lane) : Config::Reduction::identity();
+        if constexpr (Lanes > 1) {
+            wave_barrier(); // Lanes may have parted while they waited, and a parted wave shuffles slowly.
+        }
+        const auto state = merge_team<Config, Lanes>(own);
         if (result < count && lane == 0) {
             emit(result, state);
         }

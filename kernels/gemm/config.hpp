@@ -12,8 +12,7 @@
 //   team_m, team_n           the part of a tile that one team adds up; a team is a wave, or `fma_lanes` lanes
 //   slices                   teams that share such a part, taking turns at granules of K
 //   step, stages, unroll     K that is staged at once; steps that shared memory holds, and that are in flight
-//   aligned                  whether every piece of every row is aligned to 16 bytes if x and w are
-//   slack                    bytes that a staged row has to spare, for a start that is not aligned: 16 or 128
+//   aligned, on_lines        whether every piece of every row starts on a packet, and on a cache line, if x and w do
 //   width, merge_lanes       outputs that a thread finishes at once, and threads that merge their pieces
 //   partials_offset          in the workspace, in bytes
 
@@ -54,8 +53,11 @@ struct TileLine {
     }
 };
 
-SPLITPLAN_FN constexpr u32 stage_bytes(u32 rows, u32 step_bytes, u32 slack) {
-    return divide_up(rows * (step_bytes + slack), granule_bytes) * granule_bytes;
+/// A staged row has room for one more packet, which an unaligned row reaches into.
+inline constexpr u32 row_slack = 16;
+
+SPLITPLAN_FN constexpr u32 stage_bytes(u32 rows, u32 step_bytes) {
+    return divide_up(rows * (step_bytes + row_slack), granule_bytes) * granule_bytes;
 }
 
 /// The floats of a row of sums in shared memory: whole quads, and an odd number of them, to spread rows over banks.

@@ -88,8 +88,7 @@ private:
         const XPanel x(parameters.x + u64{place.rows.first} * Config::k + piece.begin, Config::tile_n * WPanel::pitch);
         const WPanel w(parameters.w + u64{place.columns.first} * Config::k + piece.begin, 0);
         const auto stage_at = [](u32 stage) {
-            return shared_memory() +
-                   stage * stage_bytes(Config::tile_m + Config::tile_n, WPanel::step_bytes, Config::slack);
+            return shared_memory() + stage * stage_bytes(Config::tile_m + Config::tile_n, WPanel::step_bytes);
         };
 
         AsyncCopies copies;

@@ -8,9 +8,8 @@ namespace splitplan::kernels {
 
 /// A tile's rows of x or of w on their way through shared memory, a step at a time.
 ///
-/// The block copies whole aligned packets, or whole cache lines where `Config::slack` has room. A staged row then
-/// starts with a lead: the bytes that share a packet or a line with its first element. Readers skip it, and unless the
-/// rows are `Aligned` to packets, they shift it out. The lead never lies outside the row's allocation.
+/// The block copies whole aligned packets. So unless the rows are `Aligned` to packets, a staged row starts with a
+/// lead: the bytes that share a packet, and so an allocation, with its first element. Readers shift it out.
 template <class Config, u32 Rows, bool Aligned>
 class Panel {
 public:
@@ -18,7 +17,7 @@ public:
     using Index = typename Config::Index;
 
     static constexpr u32 step_bytes = Config::step * sizeof(Element);
-    static constexpr u32 slack = Aligned && Config::slack == 16 ? 0 : Config::slack;
+    static constexpr u32 slack = Aligned ? 0 : row_slack;
     static constexpr u32 pitch = step_bytes + slack;
 
     /// `first` is the piece's first element in the tile's first row; `offset` is the panel's place in a stage.
@@ -31,8 +30,8 @@ public:
         const u64 origin = first_ + u64{done} * sizeof(Element);
         const u32 left_bytes = left * u32{sizeof(Element)};
         copy_columns<Whole, 0, step_bytes / 16>(copies, stage + offset_, origin, left_bytes);
-        if constexpr (slack != 0) {
-            copy_columns<Whole, step_bytes / 16, slack / 16>(copies, stage + offset_, origin, left_bytes);
+        if constexpr (!Aligned) {
+            copy_columns<Whole, step_bytes / 16, 1>(copies, stage + offset_, origin, left_bytes);
         }
     }
 
@@ -41,10 +40,10 @@ public:
     [[nodiscard]] SPLITPLAN_FN FullPacket<Element> read(const u8* granule, u32 row, u32 packet, u32 turn) const {
         row = lesser(row, Rows - 1);
         const u8* const start = granule + (offset_ + row * pitch);
-        const u32 lead = lead_of(first_ + row * row_bytes);
         if constexpr (Aligned) {
-            return *reinterpret_cast<const FullPacket<Element>*>(start + 16 * swizzled(row, lead / 16 + packet + turn));
+            return *reinterpret_cast<const FullPacket<Element>*>(start + 16 * swizzled(row, packet + turn));
         } else {
+            const u32 lead = lead_of(first_ + row * row_bytes);
             const u32* const words = reinterpret_cast<const u32*>(start + (16 * packet + lead / 4 * 4)) + 4 * turn;
             FullPacket<Element> result;
             SPLITPLAN_UNROLL
@@ -58,10 +57,11 @@ public:
 
 private:
     static constexpr u64 row_bytes = u64{Config::k} * sizeof(Element);
+    static constexpr Lines lines = Aligned && Config::on_lines ? Lines::whole : Lines::ragged;
 
-    static SPLITPLAN_FN u32 lead_of(u64 address) { return static_cast<u32>(address % greater(slack, 1U)); }
+    static SPLITPLAN_FN u32 lead_of(u64 address) { return Aligned ? 0 : static_cast<u32>(address % 16); }
 
-    /// Lanes that read one packet of eight rows meet in no bank. Unaligned rows are spread by their leads.
+    /// Lanes that read one packet of eight rows meet in no bank. The slack does that for unaligned rows.
     static SPLITPLAN_FN u32 swizzled(u32 row, u32 packet) { return Aligned ? packet ^ row % 8 : packet; }
 
     /// Copies `Count` packets of each row from number `First` on. Terms that are constant once the loop is unrolled
@@ -83,8 +83,8 @@ private:
             const u32 bytes = Whole ? 16 : lesser(greater(left_bytes + lead, 16 * column) - 16 * column, 16U);
             const u64 from = start - lead + (bytes == 0 ? 0 : 16 * column) + (row * row_bytes - excess);
             if (own_row + row < Rows) {
-                copies.start(rows + (own_row * pitch + 16 * swizzled(own_row + row % 8, column)) + row * pitch,
-                             reinterpret_cast<const u8*>(from), bytes);
+                copies.start<lines>(rows + (own_row * pitch + 16 * swizzled(own_row + row % 8, column)) + row * pitch,
+                                    reinterpret_cast<const u8*>(from), bytes);
             }
         }
     }

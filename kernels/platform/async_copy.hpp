@@ -1,24 +1,23 @@
 #pragma once
 
-// Copies from device memory to shared memory that run while the thread goes on. Each platform defines `AsyncCopies`
-// and `wave_barrier`; the emulator's say what they do.
+// Copies from device memory to shared memory that run while the thread goes on. Each platform defines `AsyncCopies`;
+// the emulator's says what it does.
 
 #include "splitplan/kernels/platform/platform.hpp"
 
 namespace splitplan::kernels {
 
-#if defined(__HIP__)
+/// Whether each eight lanes copy one whole cache line. If not, the copies pass through the nearest cache, which
+/// gathers them into lines; that needs room there, which shared memory takes away.
+enum class Lines : u8 { whole, ragged };
 
-SPLITPLAN_FN void wave_barrier() {
-    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
-    __builtin_amdgcn_wave_barrier();
-    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
-}
+#if defined(__HIP__)
 
 /// The bytes pass through registers, so a batch of copies has ended before the next begins.
 struct AsyncCopies {
+    template <Lines Copied>
     static SPLITPLAN_FN void start(void* to, const void* from, u32 bytes) {
-        Words<4> words = load_once(from);
+        Words<4> words = Copied == Lines::whole ? load_once(from) : load_packet(from);
         SPLITPLAN_UNROLL
         for (u32 word = 0; word < 4; ++word) {
             const u32 kept = bytes - lesser(bytes, 4 * word);
@@ -31,19 +30,32 @@ struct AsyncCopies {
 
     template <int Later>
     static SPLITPLAN_FN void wait() {}
+
+private:
+    static SPLITPLAN_FN Words<4> load_packet(const void* address) {
+        using Quad = u32 __attribute__((ext_vector_type(4)));
+        return __builtin_bit_cast(Words<4>, *(GlobalPointer<Quad>)address);
+    }
 };
 
 #elif defined(__CUDACC__)
 
-SPLITPLAN_FN void wave_barrier() { __syncwarp(); }
-
 /// The copies carry no eviction hint. With one, CUDA 13.0 can assemble them with uniform registers that it never set.
 struct AsyncCopies {
+    template <Lines Copied>
     static SPLITPLAN_FN void start(void* to, const void* from, u32 bytes) {
- asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
-                     :
-                     : "r"(static_cast<u32>(__cvta_generic_to_shared(to))), "l"(from), "r"(bytes)
-                     : "memory");
+        const auto shared = static_cast<u32>(__cvta_generic_to_shared(to));
+        if constexpr (Copied == Lines::whole) {
+            asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
+                         :
+                         : "r"(shared), "l"(from), "r"(bytes)
+                         : "memory");
+        } else {
+            asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 16, %2;"
+                         :
+                         : "r"(shared), "l"(from), "r"(bytes)
+                         : "memory");
+        }
     }
 
     static SPLITPLAN_FN void end_batch() { asm volatile("cp.async.commit_group;" : : : "memory"); }
@@ -56,15 +68,13 @@ struct AsyncCopies {
 
 #else
 
-/// Waits for the wave and orders its accesses to shared memory.
-inline void wave_barrier() { share_with_wave(0); }
-
 /// One thread's copies. Here each spoils its target at once and arrives as late as it may, so that a missing wait or
 /// barrier gives a wrong result.
 class AsyncCopies {
 public:
     /// Fills 16 aligned bytes with the first `bytes` of 16 aligned ones that the launch does not write, then zeros.
     /// The byte at `from` must be valid even if none is copied.
+    template <Lines Copied>
     void start(void* to, const void* from, u32 bytes) {
         if (started_ - arrived_ == capacity || (reinterpret_cast<u64>(to) | reinterpret_cast<u64>(from)) % 16 != 0) {
             __builtin_trap();

@@ -37,6 +37,9 @@ inline const u32* share_with_wave(u32 value) {
     return values;
 }
 
+/// Waits for the wave and orders its accesses to shared memory.
+inline void wave_barrier() { share_with_wave(0); }
+
 /// The value of lane `lane ^ mask`. The whole wave must call it.
 inline u32 shuffle_xor(u32 value, int mask) {
     const u32* const values = share_with_wave(value);

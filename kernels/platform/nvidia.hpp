@@ -23,6 +23,8 @@ SPLITPLAN_FN unsigned char* shared_memory() {
 
 SPLITPLAN_FN void block_barrier() { __syncthreads(); }
 
+SPLITPLAN_FN void wave_barrier() { __syncwarp(); }
+
 SPLITPLAN_FN u32 shuffle_xor(u32 value, int mask) { return __shfl_xor_sync(0xffffffffU, value, mask); }
 
 template <int Wave>

@@ -17,11 +17,12 @@ public:
         kernel.define("matrix", "MatrixUnit", fmt::format("MatrixUnit::{}", name_of(schedule_.matrix)));
         kernel.define_flag("across_tiles", schedule_.sharing == Sharing::across_tiles);
         kernel.define_flag("aligned", tiling_.aligned);
+        kernel.define_flag("on_lines", tiling_.on_lines);
         kernel.define("team_m", tiling_.team_m);
         kernel.define("team_n", tiling_.team_n);
         kernel.define("slices", schedule_.slices);
         kernel.define("step", schedule_.step);
-        kernel.define("slack", tiling_.slack);
+
         kernel.define("stages", tiling_.stages);
         kernel.define("unroll", tiling_.unroll);
         return launch;

@@ -82,8 +82,9 @@ std::string_view cut_line(const Setting& setting, const Split& split, const Sche
     } else {
         tiling.most_pieces = ceil_div(pitch, chunk);
     }
-    const u64 packet = packet_bytes / setting.element_bytes;
-    tiling.aligned = problem.k % packet == 0 && (tiling.most_pieces == 1 || chunk % packet == 0);
+    const u64 starts = problem.k | (tiling.most_pieces == 1 ? 0 : chunk);
+    tiling.aligned = starts % (packet_bytes / setting.element_bytes) == 0;
+    tiling.on_lines = starts % setting.granule == 0;
 
     const Constraints& asked = setting.constraints;
     if (shared && asked.max_splits > u64{0} && tiling.most_pieces > asked.max_splits) {
@@ -100,7 +101,7 @@ std::string_view plan_stages(const Setting& setting, const Schedule& schedule, T
     const u64 steps = std::max<u64>(ceil_div(std::min<u64>(tiling.line.chunk, setting.problem.k), schedule.step), 1);
     tiling.stages = std::min(schedule.unroll + 1, steps);
     tiling.unroll = steps == tiling.stages ? steps : schedule.unroll;
-    tiling.slack = setting.slack(schedule.step);
+
     const u64 sums_bytes =
         kernels::sums_bytes(narrow(schedule.slices), narrow(schedule.tile_m), narrow(schedule.tile_n));
     tiling.shared_bytes = std::max(tiling.stages * setting.stage_bytes(schedule), sums_bytes + packet_bytes);
@@ -152,8 +153,7 @@ Setting::Setting(const Problem& planned, const Constraints& asked, const Device&
 bool Setting::may_share() const { return leaves_chunks_free(constraints); }
 
 u64 Setting::stage_bytes(const Schedule& schedule) const {
-    return kernels::stage_bytes(narrow(schedule.tile_m + schedule.tile_n), narrow(schedule.step * element_bytes),
-                                narrow(slack(schedule.step)));
+    return kernels::stage_bytes(narrow(schedule.tile_m + schedule.tile_n), narrow(schedule.step * element_bytes));
 }
 
 TeamLimits::TeamLimits(MatrixUnit matrix, u64 wave_size)

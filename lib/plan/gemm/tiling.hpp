@@ -22,12 +22,6 @@ struct Setting {
     /// Whether the constraints let a chunk run from one tile into the next.
     [[nodiscard]] bool may_share() const;
 
-    /// The bytes that a staged row has to spare. Rows that start within cache lines are copied a tenth faster as whole
-    /// lines, if a step is long enough to pay for the further line.
-    [[nodiscard]] u64 slack(u64 step) const {
-        return problem.k % granule != 0 && step >= 4 * granule ? kernels::granule_bytes : packet_bytes;
-    }
-
     [[nodiscard]] u64 stage_bytes(const Schedule& schedule) const;
 
     const Problem& problem;
@@ -54,12 +48,13 @@ struct Tiling {
     kernels::TileLine<kernels::u64> line{};
     u64 most_pieces = 1; ///< That one tile's K can be cut into.
     bool aligned = false;
+    bool on_lines = false;
 
     u64 team_m = 0;
     u64 team_n = 0;
     u64 unroll = 0; ///< The schedule's, or fewer where a piece has no more steps.
     u64 stages = 0;
-    u64 slack = 0;
+
     u64 shared_bytes = 0;
 
     u64 width = 1;
