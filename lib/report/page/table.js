@@ -6,9 +6,9 @@ const pageRows = 200;
 const columns = [
   {title: "Name", value: (row) => row.name},
   {title: "Case", value: (row) => row.parameters},
+  {title: "Failure", value: (row) => row.failure},
   {title: "Op", value: (row) => row.subject.op},
   {title: "Type", value: (row) => row.subject.dtype},
-  {title: "Problem", value: (row) => row.subject.sizes},
   {title: "Machine", value: (row) => (data.about.machines.filter(Boolean).length > 1 ? row.subject.machine : "")},
   {title: "Policy", value: (row) => row.policy},
   {title: "Splits", value: (row) => row.splits, format: show.count},
@@ -18,7 +18,7 @@ const columns = [
   {title: "GB/s", value: (row) => row.gbs, format: (gbs) => (gbs < 10 ? gbs.toPrecision(2) : show.count(gbs))},
   {title: "Of floor", value: (row) => row.share, format: show.percent},
   {title: "Over unsplit", value: speedUp, format: show.times},
-  {title: "Failure", value: (row) => row.failure},
+  {title: "Problem", value: (row) => row.subject.sizes},
 ].filter((column) => rows.some((row) => column.value(row)));
 
 function matching(filter) {
