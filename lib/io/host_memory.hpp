@@ -10,7 +10,7 @@ namespace splitplan {
 class HostMemory {
 public:
     HostMemory() = default;
-    explicit HostMemory(std::size_t size);
+    explicit HostMemory(std::size_t size) : bytes_(new std::byte[size]), size_(size) {}
 
     [[nodiscard]] std::byte* data() const { return bytes_.get(); }
     [[nodiscard]] std::size_t size() const { return size_; }
