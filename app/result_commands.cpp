@@ -29,7 +29,7 @@ constexpr auto comparison_columns = std::to_array<Column>({
 });
 
 /// The file is a store, or JSON.
-Status read_results(const std::string& path, const std::function<void(Result)>& take) {
+Status read_results(const std::string& path, const std::function<void(SavedResult)>& take) {
     if (Store::is_database(path)) {
         for_each_result(Store(path, Store::Mode::read), take);
         return Status::ok;
@@ -60,12 +60,13 @@ Status merge(const Arguments& arguments) {
         }
     }
     const std::size_t after = merged.size();
-    RecordWriter(OutputFormat::json, {}, true).write({{"store", *target}, {"added", after - before}, {"timings", after}});
+    RecordWriter(OutputFormat::json, {}, true)
+        .write({{"store", *target}, {"added", after - before}, {"timings", after}});
     return Status::ok;
 }
 
 Status read_timed(const std::string& path, BestResults& results) {
-    return read_results(path, [&](Result result) {
+    return read_results(path, [&](SavedResult result) {
         if (!result.timing) {
             refuse("time_us: a plan has none; give the output of bench, tune or sweep");
         }
@@ -89,7 +90,8 @@ Status compare(const Arguments& arguments) {
     status = std::max(status, read_timed(paths[1], after));
 
     std::vector<std::string> keys = before.keys();
-    std::ranges::copy_if(after.keys(), std::back_inserter(keys), [&](const auto& key) { return before.find(key) == nullptr; });
+    std::ranges::copy_if(after.keys(), std::back_inserter(keys),
+                         [&](const auto& key) { return before.find(key) == nullptr; });
     u64 paired = 0;
     u64 unlike = 0;
     u64 regressions = 0;
@@ -97,7 +99,10 @@ Status compare(const Arguments& arguments) {
         const Comparison comparison(before.find(key), after.find(key), thresholds);
         if (comparison.before != nullptr && comparison.after != nullptr) {
             ++paired;
-            unlike += comparison.before->gpu != comparison.after->gpu || comparison.before->method != comparison.after->method ? 1 : 0;
+            unlike +=
+                comparison.before->gpu != comparison.after->gpu || comparison.before->method != comparison.after->method
+                    ? 1
+                    : 0;
         }
         regressions += comparison.regression ? 1 : 0;
         writer.write(comparison_to_json(comparison));
@@ -126,18 +131,18 @@ Status export_header(const Arguments& arguments) {
     std::map<std::string_view, u64> left_out;
     Status status = Status::ok;
     for (const std::string& path : paths) {
-        status = std::max(status, read_results(path, [&](Result result) {
-            if (result.emulated()) {
-                ++left_out["from the emulator, whose times say nothing about a GPU"];
-            } else if (!result.usable()) {
-                ++left_out["that failed"];
-            } else if (!length_to_split(result.problem)) {
-                ++left_out["of an operation that splits no axis"];
-            } else {
-                const std::string key = header_key(result.problem);
-                results.add(key, std::move(result));
-            }
-        }));
+        status = std::max(status, read_results(path, [&](SavedResult result) {
+                              if (result.emulated()) {
+                                  ++left_out["from the emulator, whose times say nothing about a GPU"];
+                              } else if (!result.usable()) {
+                                  ++left_out["that failed"];
+                              } else if (!length_to_split(result.problem)) {
+                                  ++left_out["of an operation that splits no axis"];
+                              } else {
+                                  const std::string key = header_key(result.problem);
+                                  results.add(key, std::move(result));
+                              }
+                          }));
     }
     for (const auto& [reason, count] : left_out) {
         print_error(fmt::format("note: left out {} {}", count, reason));
@@ -179,7 +184,8 @@ Command export_command() {
     return {"export",
             "Print the fastest choices as a C++ header that includes nothing.",
             "  splitplan export tuned.db > tuned.hpp\n"
-            "  splitplan sweep --op sum --dim '1k:1M:*2' --device mi300x --dry-run | splitplan export - --namespace my::splits",
+            "  splitplan sweep --op sum --dim '1k:1M:*2' --device mi300x --dry-run | splitplan export - --namespace "
+            "my::splits",
             false,
             {{"results", "FILE...", "Stores, records of bench, tune or sweep, or plans; - is standard input"},
              {"store", "FILE", "The same, for a store"},

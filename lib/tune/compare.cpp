@@ -23,7 +23,7 @@ Verdict verdict_on(const Statistics& before, const Statistics& after, double noi
     return before.low > after.high * (1 + noise) ? Verdict::faster : Verdict::inconclusive;
 }
 
-Json side_to_json(const Result& result) {
+Json side_to_json(const SavedResult& result) {
     Json json = timing_to_json(result.timing.value_or(Timing{}));
     if (length_to_split(result.problem)) {
         json["splits"] = result.split.splits;
@@ -34,7 +34,7 @@ Json side_to_json(const Result& result) {
 
 } // namespace
 
-Comparison::Comparison(const Result* old_result, const Result* new_result, const Thresholds& thresholds)
+Comparison::Comparison(const SavedResult* old_result, const SavedResult* new_result, const Thresholds& thresholds)
     : before(old_result), after(new_result) {
     if (after == nullptr) {
         verdict = Verdict::removed;

@@ -19,10 +19,10 @@ struct Thresholds {
 
 /// One problem in two sets of results. Either may be absent; one that is there has a timing.
 struct Comparison {
-    Comparison(const Result* old_result, const Result* new_result, const Thresholds& thresholds);
+    Comparison(const SavedResult* old_result, const SavedResult* new_result, const Thresholds& thresholds);
 
-    const Result* before;
-    const Result* after;
+    const SavedResult* before;
+    const SavedResult* after;
     Verdict verdict = Verdict::inconclusive;
     std::optional<double> change; ///< The new time over the old, less 1.
     bool regression = false;      ///< Only with `fail_over`.

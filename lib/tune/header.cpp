@@ -73,7 +73,8 @@ constexpr Choice choose(const Row<Rank> (&rows)[Count], const Size (&sizes)[Rank
 )";
 
 /// The keys that the length and the output's shape stand for, and those whose defaults follow from them.
-constexpr auto size_keys = std::to_array({"shape", "batch", "heads", "head_dim", "kv_len", "m", "n", "k", "scale", "pages"});
+constexpr auto size_keys =
+    std::to_array({"shape", "batch", "heads", "head_dim", "kv_len", "m", "n", "k", "scale", "pages"});
 
 /// The widest alignment that a chunk's own is taken to be meant: a cache line of f32.
 constexpr u64 widest_granule = 32;
@@ -87,14 +88,15 @@ Json kind_and_sizes(Problem problem) {
     const Json keys = problem_to_json(problem);
     Json json = Json::object();
     for (const auto& [key, value] : keys.items()) {
-        if (!value.is_null() && value != false && key != "name" && key != "policy" && !(key == "strides" && contiguous)) {
+        if (!value.is_null() && value != false && key != "name" && key != "policy" &&
+            !(key == "strides" && contiguous)) {
             json[key] = value;
         }
     }
     return json;
 }
 
-std::vector<u64> sizes_of(const Result& result) {
+std::vector<u64> sizes_of(const SavedResult& result) {
     const std::vector<Buffer> buffers = buffers_of(result.problem);
     std::vector<u64> sizes = std::ranges::find(buffers, Access::write, &Buffer::access)->shape;
     sizes.insert(sizes.begin(), result.split.length);
@@ -104,13 +106,13 @@ std::vector<u64> sizes_of(const Result& result) {
 /// The rows of one function.
 struct Table {
     Json kind;
-    std::map<std::vector<u64>, const Result*> rows;
+    std::map<std::vector<u64>, const SavedResult*> rows;
 };
 
 std::vector<Table> tables_of(const BestResults& results) {
     std::map<std::string, Table> by_kind;
     for (const std::string& key : results.keys()) {
-        const Result& result = *results.find(key);
+        const SavedResult& result = *results.find(key);
         std::vector<u64> sizes = sizes_of(result);
         Json kind = kind_and_sizes(result.problem);
         std::ranges::for_each(size_keys, [&](const char* size_key) { kind.erase(size_key); });
@@ -139,7 +141,9 @@ std::string identifier_from(std::string_view text) {
 
 /// The operation and the type, then whatever tells the table from others with those two.
 std::string function_name(const Table& table, std::span<const Table> all) {
-    const auto base = [](const Table& each) { return to_text(each.kind["op"]) + to_text(each.kind.value("dtype", Json(""))); };
+    const auto base = [](const Table& each) {
+        return to_text(each.kind["op"]) + to_text(each.kind.value("dtype", Json("")));
+    };
     std::string words = base(table);
     for (const auto& item : table.kind.items()) {
         const auto differs = [&](const Table& other) {
@@ -152,17 +156,18 @@ std::string function_name(const Table& table, std::span<const Table> all) {
     return identifier_from(words);
 }
 
-std::string row_text(std::span<const u64> sizes, const Result& result) {
+std::string row_text(std::span<const u64> sizes, const SavedResult& result) {
     const Constraints& constraints = result.problem.constraints;
     const Split& split = result.split;
     u64 granule = std::lcm(constraints.align.value_or(1), split.splits > 1 ? std::gcd(split.chunk, widest_granule) : 1);
-    for (const u64 side : constraints.tile) {
-        granule = side != 0 && split.splits > 1 && split.chunk % side == 0 ? std::lcm(granule, side) : granule;
+    if (!constraints.tile.empty() && split.chunk % constraints.tile.back() == 0) {
+        granule = std::lcm(granule, constraints.tile.back());
     }
     const u64 least_chunk = constraints.policy == Policy::factor ? 0 : constraints.min_size.value_or(0);
     const u64 block_size = Fields("schedule", parse_json(result.schedule)).size("block_size").value_or(0);
-    return fmt::format("    {{{{{}}}, {}, {}, {{{}, {}, {}, {:?}, {:.3f}, true}}}},\n", fmt::join(sizes, ", "), granule, least_chunk,
-                       split.splits, split.chunk, block_size, result.schedule, result.timing ? result.time_us() : 0.0);
+    return fmt::format("    {{{{{}}}, {}, {}, {{{}, {}, {}, {:?}, {:.3f}, true}}}},\n", fmt::join(sizes, ", "), granule,
+                       least_chunk, split.splits, split.chunk, block_size, result.schedule,
+                       result.timing ? result.time_us() : 0.0);
 }
 
 std::string table_text(const Table& table, std::string_view name) {
@@ -170,7 +175,8 @@ std::string table_text(const Table& table, std::string_view name) {
     while (parameters.size() < table.rows.begin()->first.size()) {
         parameters.push_back(fmt::format("output_{}", parameters.size() - 1));
     }
-    std::string text = fmt::format("\nnamespace detail {{\ninline constexpr Row<{}> {}_rows[] = {{\n", parameters.size(), name);
+    std::string text =
+        fmt::format("\nnamespace detail {{\ninline constexpr Row<{}> {}_rows[] = {{\n", parameters.size(), name);
     for (const auto& [sizes, result] : table.rows) {
         text += row_text(sizes, *result);
     }
@@ -196,9 +202,10 @@ std::string header_key(const Problem& problem) { return to_text(kind_and_sizes(p
 
 std::string write_header(const BestResults& results, std::string_view name_space) {
     check_namespace(name_space);
-    std::string text = fmt::format("// Written by splitplan {} export. Each function takes the length of the split axis, then the "
-                                   "output's shape.\n\n#pragma once\n\nnamespace {} {{\n\n{}",
-                                   SPLITPLAN_VERSION, name_space, preamble);
+    std::string text =
+        fmt::format("// Written by splitplan {} export. Each function takes the length of the split axis, then the "
+                    "output's shape.\n\n#pragma once\n\nnamespace {} {{\n\n{}",
+                    SPLITPLAN_VERSION, name_space, preamble);
     const std::vector<Table> tables = tables_of(results);
     std::set<std::string> taken;
     for (const Table& table : tables) {

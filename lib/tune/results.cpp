@@ -12,14 +12,18 @@ namespace splitplan {
 namespace {
 
 /// `choice` is a plan or a stored candidate. Its launches are not validated, so results of other releases open.
-Result start_result(const Json& problem, std::string device, const Fields& choice) {
-    Result result{.problem = problem_from_json(problem), .schedule = to_text(choice.need("schedule"))};
+SavedResult start_result(const Json& problem, std::string device, const Fields& choice) {
+    SavedResult result{.problem = problem_from_json(problem), .schedule = to_text(choice.need("schedule"))};
     result.problem.device = std::move(device);
+    if (const Operation& operation = result.problem.operation; !result.problem.constraints.for_own_kernel()) {
+        result.schedule = to_text(schedule_to_json(operation, schedule_from_json(operation, choice.need("schedule"))));
+    }
     if (const auto length = length_to_split(result.problem)) {
         const Fields split("split", choice.need("split"));
         result.split = {*length, split.need("splits", &Fields::size), split.need("chunk", &Fields::size), *length};
         if (result.split.splits == 0 || saturating_multiply(result.split.splits, result.split.chunk) < *length) {
-            refuse("split: {} chunks of {} do not cover a length of {}", result.split.splits, result.split.chunk, *length);
+            refuse("split: {} chunks of {} do not cover a length of {}", result.split.splits, result.split.chunk,
+                   *length);
         }
     }
     return result;
@@ -32,7 +36,7 @@ std::string method_of(const Json& json) {
 
 } // namespace
 
-std::optional<Result> result_from_json(const Json& document) {
+std::optional<SavedResult> result_from_json(const Json& document) {
     const Fields record("record", document);
     const bool is_record = !is_plan(document);
     if (is_record && record.find("plan") == nullptr) {
@@ -42,7 +46,8 @@ std::optional<Result> result_from_json(const Json& document) {
         return std::nullopt;
     }
     const Fields plan("plan", is_record ? record.need("plan") : document);
-    Result result = start_result(plan.need("problem"), Fields("device", plan.need("device")).need("name", &Fields::text), plan);
+    SavedResult result =
+        start_result(plan.need("problem"), Fields("device", plan.need("device")).need("name", &Fields::text), plan);
     result.estimate_us = Fields("estimate", plan.need("estimate")).need("time_us", &Fields::real);
     if (is_record) {
         result.timing = timing_from_json(document);
@@ -52,10 +57,10 @@ std::optional<Result> result_from_json(const Json& document) {
     return result;
 }
 
-void for_each_result(const Store& store, const std::function<void(Result)>& visit) {
+void for_each_result(const Store& store, const std::function<void(SavedResult)>& visit) {
     store.for_each([&](const StoredTiming& stored) {
         const TimingKey& key = stored.key;
-        Result result;
+        SavedResult result;
         store.decode([&] {
             const Json record = parse_json(stored.record);
             result = start_result(parse_json(key.problem), device_name_in(key.device), Fields("record", record));
@@ -68,12 +73,12 @@ void for_each_result(const Store& store, const std::function<void(Result)>& visi
     });
 }
 
-void BestResults::add(const std::string& key, Result result) {
-    std::vector<Result>& ways = results_[key];
+void BestResults::add(const std::string& key, SavedResult result) {
+    std::vector<SavedResult>& ways = results_[key];
     if (ways.empty()) {
         keys_.push_back(key);
     }
-    const auto alike = std::ranges::find_if(ways, [&](const Result& other) {
+    const auto alike = std::ranges::find_if(ways, [&](const SavedResult& other) {
         return other.gpu == result.gpu && other.method == result.method && other.compiler == result.compiler;
     });
     if (alike != ways.end()) {
@@ -85,7 +90,7 @@ void BestResults::add(const std::string& key, Result result) {
     ways.push_back(std::move(result));
 }
 
-const Result* BestResults::find(const std::string& key) const {
+const SavedResult* BestResults::find(const std::string& key) const {
     const auto found = results_.find(key);
     return found != results_.end() ? &found->second.back() : nullptr;
 }

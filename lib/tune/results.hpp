@@ -9,7 +9,7 @@
 
 namespace splitplan {
 
-struct Result {
+struct SavedResult {
     Problem problem; ///< Its `device` is the profile's name.
     Split split;
     std::string schedule; ///< JSON.
@@ -25,22 +25,22 @@ struct Result {
 };
 
 /// From a plan, or a record of `bench`, `tune` or `sweep`. None for a case that was refused before it had a plan.
-std::optional<Result> result_from_json(const Json& document);
+std::optional<SavedResult> result_from_json(const Json& document);
 
-void for_each_result(const Store& store, const std::function<void(Result)>& visit);
+void for_each_result(const Store& store, const std::function<void(SavedResult)>& visit);
 
 /// The fastest result for each key. Times that were taken in different ways do not compete: the last way counts.
 class BestResults {
 public:
-    void add(const std::string& key, Result result);
+    void add(const std::string& key, SavedResult result);
 
     /// In the order in which they first came.
     [[nodiscard]] const std::vector<std::string>& keys() const { return keys_; }
-    [[nodiscard]] const Result* find(const std::string& key) const;
+    [[nodiscard]] const SavedResult* find(const std::string& key) const;
 
 private:
     std::vector<std::string> keys_;
-    std::map<std::string, std::vector<Result>> results_;
+    std::map<std::string, std::vector<SavedResult>> results_;
 };
 
 } // namespace splitplan
