@@ -39,7 +39,8 @@ public:
         if (!total_ || measured_ == 0 || done_ >= *total_) {
             return "";
         }
-        const double each = std::chrono::duration<double>(Clock::now() - start_).count() / static_cast<double>(measured_);
+        const double each =
+            std::chrono::duration<double>(Clock::now() - start_).count() / static_cast<double>(measured_);
         const auto seconds = static_cast<u64>(std::ceil(each * static_cast<double>(*total_ - done_)));
         return fmt::format(", {}:{:02}:{:02} left", seconds / 3600, seconds / 60 % 60, seconds % 60);
     }
@@ -61,8 +62,9 @@ Status status_of(Outcome outcome) {
 class Run {
 public:
     Run(const Arguments& arguments, const Cases& cases, const Measurement& measurement)
-        : cases_(cases), measurement_(measurement), writer_(output_format(arguments), measurement.columns, cases.lone()),
-          pace_(cases.count()), campaign_(read_settings(arguments)) {}
+        : cases_(cases), measurement_(measurement),
+          writer_(output_format(arguments), measurement.columns, cases.lone()), pace_(cases.count()),
+          campaign_(read_settings(arguments)) {}
 
     Status to_the_end() {
         const auto idle = [&] {
@@ -96,8 +98,8 @@ private:
     }
 
     Entrants enter(const Request& request) {
+        check_runnable(request, opened_);
         if (!opened_) {
-            check_before_opening(request);
             progress_.emplace(pace_.done());
         }
         Profiles& profiles = campaign_.profiles();
@@ -123,10 +125,12 @@ private:
             });
             return;
         }
-        campaign_.add(std::move(entrants.list), [=, this, considered = entrants.considered](std::span<const Entrant> timed) {
-            complain_of(timed, place);
-            write(measurement_.record(labels, timed, considered, campaign_), !std::ranges::all_of(timed, &Entrant::resumed));
-        });
+        campaign_.add(std::move(entrants.list),
+                      [=, this, considered = entrants.considered](std::span<const Entrant> timed) {
+                          complain_of(timed, place);
+                          write(measurement_.record(labels, timed, considered, campaign_),
+                                !std::ranges::all_of(timed, &Entrant::resumed));
+                      });
     }
 
     void complain_of(std::span<const Entrant> entrants, const std::string& place) {
@@ -134,8 +138,10 @@ private:
             const Outcome outcome = entrant.timing.outcome;
             // A candidate that does not fit is no fault of the input; if the first does not, the problem is too large.
             if (status_of(outcome) == Status::failed || (outcome == Outcome::refused && &entrant == entrants.data())) {
-                const std::string which = entrants.size() > 1 ? fmt::format("candidate {}: ", &entrant - entrants.data()) : "";
-                complain(fmt::format("{}{}{}: {}", place, which, name_of(outcome), entrant.timing.error), status_of(outcome));
+                const std::string which =
+                    entrants.size() > 1 ? fmt::format("candidate {}: ", &entrant - entrants.data()) : "";
+                complain(fmt::format("{}{}{}: {}", place, which, name_of(outcome), entrant.timing.error),
+                         status_of(outcome));
             }
         }
     }
@@ -171,19 +177,18 @@ private:
 } // namespace
 
 std::vector<Field> measuring_options(std::vector<Field> own) {
-    own.insert(own.end(),
-               {sweeps_option,
-                {"store", "FILE", "Keep timings in this SQLite file, and time only what it lacks"},
-                {"retry", "", "Time again what the store has as faulted or hung"},
-                shard_option,
-                backend_option,
-                gpu_option,
-                cache_option,
-                launch_option,
-                {"precision", "PERCENT", "Stop once a median is known within this much (default: 0.5%)"},
-                {"samples", "N", "Or after this many samples (default: 25)"},
-                {"timeout", "TIME", "A check or a sample that takes longer has hung (default: 60s)"},
-                format_option});
+    own.insert(own.end(), {sweeps_option,
+                           {"store", "FILE", "Keep timings in this SQLite file, and time only what it lacks"},
+                           {"retry", "", "Time again what the store has as faulted or hung"},
+                           shard_option,
+                           backend_option,
+                           gpu_option,
+                           cache_option,
+                           launch_option,
+                           {"precision", "PERCENT", "Stop once a median is known within this much (default: 0.5%)"},
+                           {"samples", "N", "Or after this many samples (default: 25)"},
+                           {"timeout", "TIME", "A check or a sample that takes longer has hung (default: 60s)"},
+                           format_option});
     return own;
 }
 

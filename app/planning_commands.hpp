@@ -29,11 +29,9 @@ Command plan_command();
 Command check_command();
 Command emit_command();
 Command shapes_command();
-Command report_command();
 
 inline CommandGroup planning_commands() {
-    return {"Planning, with no GPU",
-            {plan_command(), check_command(), emit_command(), shapes_command(), report_command()}};
+    return {"Planning, with no GPU", {plan_command(), check_command(), emit_command(), shapes_command()}};
 }
 
 } // namespace splitplan::app

@@ -1,8 +1,8 @@
 #include "document_output.hpp"
-#include "planning_commands.hpp"
 #include "splitplan/json/document_stream.hpp"
 #include "splitplan/report/report.hpp"
 #include "splitplan/runtime/parallel.hpp"
+#include "tuning_commands.hpp"
 
 #include <variant>
 

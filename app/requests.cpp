@@ -3,6 +3,7 @@
 #include "splitplan/json/document_stream.hpp"
 #include "splitplan/json/plan.hpp"
 #include "splitplan/json/problem.hpp"
+#include "splitplan/plan/own_kernel.hpp"
 #include "splitplan/plan/planner.hpp"
 
 #include <nlohmann/json.hpp>
@@ -125,11 +126,13 @@ GpuChoice::GpuChoice(const Arguments& arguments) {
     }
 }
 
-void check_before_opening(const Request& request) {
-    if (const Problem* const problem = std::get_if<Problem>(&request)) {
-        check_without_device(*problem);
-        if (!problem->device.empty() && canonical_name(problem->device) != "local") {
-            Profiles().plan(*problem);
+void check_runnable(const Request& request, bool gpu_is_open) {
+    const Problem& problem = problem_of(request);
+    require_our_kernel(problem);
+    if (!gpu_is_open && std::holds_alternative<Problem>(request)) {
+        check_without_device(problem);
+        if (!problem.device.empty() && canonical_name(problem.device) != "local") {
+            Profiles().plan(problem);
         }
     }
 }
@@ -139,9 +142,7 @@ const Session& LazySession::session() { return session_ ? *session_ : session_.e
 Profiles& LazySession::profiles() { return profiles_ ? *profiles_ : profiles_.emplace(&session()); }
 
 Plan LazySession::plan(const Request& request) {
-    if (!session_) {
-        check_before_opening(request);
-    }
+    check_runnable(request, session_.has_value());
     return plan_for(request, profiles());
 }
 

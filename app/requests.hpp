@@ -15,6 +15,11 @@ namespace splitplan::app {
 /// A problem to plan, or a saved plan that has been validated.
 using Request = std::variant<Problem, Plan>;
 
+inline const Problem& problem_of(const Request& request) {
+    const Plan* const plan = std::get_if<Plan>(&request);
+    return plan != nullptr ? plan->problem : std::get<Problem>(request);
+}
+
 using Handler = std::function<Status(const Request&)>;
 
 /// Calls `handle` for each request and returns the worst status. A bad line of a file is reported with its number and
@@ -54,8 +59,8 @@ struct GpuChoice {
     std::optional<int> index;
 };
 
-/// Refuses what can be refused without a GPU.
-void check_before_opening(const Request& request);
+/// Refuses what nothing can run. Until the GPU is open, it also refuses what planning would without one.
+void check_runnable(const Request& request, bool gpu_is_open);
 
 /// Opens the GPU when the first request has been read, so that bad input is reported as such with or without one.
 class LazySession {

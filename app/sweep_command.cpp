@@ -1,4 +1,5 @@
 #include "measuring.hpp"
+#include "planning_commands.hpp"
 #include "splitplan/json/plan.hpp"
 #include "splitplan/runtime/parallel.hpp"
 #include "splitplan/tune/records.hpp"
@@ -31,15 +32,6 @@ constexpr auto record_columns = std::to_array<Column>({
     {"device", "/plan/device/name"},
     {"parameters", "/parameters"},
     {"error", "/error"},
-});
-
-constexpr auto plan_columns = std::to_array<Column>({
-    {"op", "/problem/op"},
-    {"dtype", "/problem/dtype"},
-    {"length", "/split/length"},
-    {"splits", "/split/splits"},
-    {"chunk", "/split/chunk"},
-    {"estimate_us", "/estimate/time_us"},
 });
 
 constexpr u64 cases_a_piece = 256;

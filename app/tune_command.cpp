@@ -34,8 +34,7 @@ Status run(const Arguments& arguments) {
     const bool all = canonical_name(arguments.text("candidates").value_or("")) == "all";
     const u64 most = all ? max_candidates : arguments.size("candidates", 1, max_candidates).value_or(usual_candidates);
     const auto enter = [&](const Request& request, Profiles& profiles) {
-        const Plan* const saved = std::get_if<Plan>(&request);
-        const Problem& problem = saved != nullptr ? saved->problem : std::get<Problem>(request);
+        const Problem& problem = problem_of(request);
         const Plan untuned = profiles.plan(problem);
         return select_entrants(untuned, profiles.find(problem.device), most);
     };

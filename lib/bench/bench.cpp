@@ -133,7 +133,8 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
 }
 
 Json comparison(double other_us, double plan_us) {
-    return {{"time_us", rounded(other_us)}, {"slowdown", rounded(std::max(other_us, least_us) / std::max(plan_us, least_us))}};
+    return {{"time_us", rounded(other_us)},
+            {"slowdown", rounded(std::max(other_us, least_us) / std::max(plan_us, least_us))}};
 }
 
 Json speed_to_json(double time_us, double floor_us, u64 bytes) {
@@ -161,10 +162,13 @@ std::string label_of(const Problem& problem) {
     if (!problem.name.empty()) {
         return problem.name;
     }
-    const Buffer first = buffers_of(problem).front();
-    const std::string sizes = fmt::format("{}", fmt::join(first.shape, "x"));
-    return fmt::format("{}-{}-{}", problem_to_json(problem)["op"].get<std::string>(), name_of(first.dtype),
-                       sizes.empty() ? "scalar" : sizes);
+    const std::vector<Buffer> buffers = buffers_of(problem);
+    const auto sizes_of = [](const Buffer& buffer) {
+        return buffer.shape.empty() ? "scalar" : fmt::format("{}", fmt::join(buffer.shape, "x"));
+    };
+    const bool has_second_input = buffers.size() > 1 && buffers[1].access == Access::read;
+    return fmt::format("{}-{}-{}{}", problem_to_json(problem)["op"].get<std::string>(), name_of(buffers[0].dtype),
+                       sizes_of(buffers[0]), has_second_input ? fmt::format("-{}", sizes_of(buffers[1])) : "");
 }
 
 } // namespace splitplan

@@ -1,5 +1,6 @@
 #include "splitplan/json/plan.hpp"
 #include "splitplan/json/problem.hpp"
+#include "splitplan/plan/own_kernel.hpp"
 #include "splitplan/runtime/program.hpp"
 #include "splitplan/splitplan.h"
 #include "splitplan/store/chooser.hpp"
@@ -45,6 +46,7 @@ std::unique_ptr<splitplan_op> create(splitplan::Json json) {
     } else {
         choice = {splitplan::plan_from_json(json), ""};
     }
+    splitplan::require_our_kernel(choice ? choice->plan.problem : problem);
     const splitplan::Chooser chooser(store);
     auto op = std::make_unique<splitplan_op>();
     if (!choice) {

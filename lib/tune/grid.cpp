@@ -71,8 +71,8 @@ public:
 
     std::vector<Alternative> read(const Json& value) && {
         const auto is_whole_list = [](const Json& each) {
-            return !each.is_number() && (!each.is_string() || has_times_sign(text_of(each)) ||
-                                         text_of(each).find_first_of(",[(") != std::string_view::npos);
+            return each.is_structured() || has_times_sign(text_of(each)) ||
+                   text_of(each).find_first_of(",[(") != std::string_view::npos;
         };
         // For a list, `[8, 4096]` is one value, as in a problem.
         const bool several = value.is_array() && field_.value != "JSON" &&

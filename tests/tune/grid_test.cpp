@@ -39,9 +39,14 @@ TEST_CASE("a range includes both ends") {
     CHECK(values_of("512:8k:*2") == std::vector<i64>{512, 1024, 2048, 4096, 8192});
     CHECK(values_of("1e3:99999:*10") == std::vector<i64>{1000, 10000});
     CHECK(values_of("1:9223372036854775807:*2").back() == i64{1} << 62);
-    for (const auto& [text, part] : {std::pair{"4:1", "smaller end first"}, {"1:4:0", "never ends"}, {"0:4:*2", "never ends"},
-                                     {"1:4:*1", "never ends"}, {"1:", "no range"}, {"1:2:3:4", "no range"},
-                                     {"1:x", "not a number"}, {"1:4:-1", "negative"}}) {
+    for (const auto& [text, part] : {std::pair{"4:1", "smaller end first"},
+                                     {"1:4:0", "never ends"},
+                                     {"0:4:*2", "never ends"},
+                                     {"1:4:*1", "never ends"},
+                                     {"1:", "no range"},
+                                     {"1:2:3:4", "no range"},
+                                     {"1:x", "not a number"},
+                                     {"1:4:-1", "negative"}}) {
         CHECK_REFUSED(Range("dim", text), part);
     }
 }
@@ -56,9 +61,12 @@ TEST_CASE("any field takes lists and ranges, and a plain problem is a sweep of o
     for (const char* const shape : {"[8, 4096]", R"("8,4096")", R"("8x4k")", R"(["8", "4096"])", R"("[8, 4096]")"}) {
         CHECK(expanded("shape", shape) == "[[8,4096]]");
     }
-    for (const char* const shapes : {R"("8x4,16x4")", R"("8:16:*2x4")", R"(["8:16:8", 4])", "[[8, 4], [16, 4]]", R"(["8x4", "16,4"])"}) {
+    for (const char* const shapes :
+         {R"("8x4,16x4")", R"("8:16:*2x4")", R"(["8:16:8", 4])", "[[8, 4], [16, 4]]", R"(["8x4", "16,4"])"}) {
         CHECK(expanded("shape", shapes) == "[[8,4],[16,4]]");
     }
+    CHECK(expanded("axes", "[[0], null]") == "[[0],null]");
+    CHECK(expanded("axes", "[null]") == "[[null]]"); // The problem's reader refuses it.
     CHECK(expanded("shape", "[]") == "[[]]");
     CHECK(expanded("axes", R"("0:1")") == "[[0],[1]]");
     CHECK(expanded("regions", R"([{"global": 4}, {"global": 2}])") == R"([[{"global":4},{"global":2}]])");
