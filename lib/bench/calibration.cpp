@@ -1,9 +1,9 @@
 #include "splitplan/bench/calibration.hpp"
 
 #include "splitplan/bench/memory_programs.hpp"
+#include "splitplan/plan/candidate_work.hpp"
 #include "splitplan/plan/cost_fit.hpp"
 #include "splitplan/plan/planner.hpp"
-#include "splitplan/plan/reduce/cost.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -36,11 +36,15 @@ public:
             std::vector<Candidate> listed = list_candidates(problem, profile);
             const double best_us = listed.front().time_us;
             for (std::size_t drawn = 0; drawn < slowdowns.size() && !listed.empty(); ++drawn) {
-                const auto end = std::ranges::upper_bound(listed, best_us * slowdowns.at(drawn), {}, &Candidate::time_us);
+                const auto end =
+                    std::ranges::upper_bound(listed, best_us * slowdowns.at(drawn), {}, &Candidate::time_us);
                 const auto chosen = listed.begin() + below(std::max<i64>(end - listed.begin(), 1));
                 plans.push_back(make_plan(problem, profile.device, *chosen));
                 listed.erase(chosen);
             }
+        }
+        for (const u64 waves : {1, 4}) {
+            plans.push_back(make_plan(fill_in_blocks_of(waves * profile.device.wave_size, profile.device), profile));
         }
         return plans;
     }
@@ -68,13 +72,16 @@ private:
         return problem;
     }
 
+    /// A fill waits for no load, so only the starts of small blocks or the writes limit it.
+    Problem fill_in_blocks_of(u64 threads, const Device& device) {
+        const u64 bytes = (16 + below(112)) << 20;
+        return {.constraints = {.block_size = threads <= device.max_block_size ? threads : device.wave_size},
+                .operation = transfer::Problem{
+                    .op = transfer::Op::fill, .region = {bytes, 1, 1}, .mode = transfer::Mode::fused}};
+    }
+
     std::mt19937_64 random_{1}; // NOLINT(*-random-generator-seed): so that runs compare.
 };
-
-Work work_of(const Plan& plan, const Profile& profile) {
-    return work_of(std::get<reduce::Problem>(plan.problem.operation), plan.problem.constraints, profile,
-                   {plan.split, std::get<reduce::Schedule>(plan.schedule)});
-}
 
 double time_on_noise(const Session& session, const Sampler& sampler, const Plan& plan) {
     const Program program(session, plan);
@@ -120,7 +127,7 @@ Calibration calibrate(const Profile& start, const Stopwatch& stopwatch, std::chr
             if (!(times.at(at) > 0)) {
                 fail("the GPU's timer gave {} us for a kernel, which cannot be fitted", times[at]);
             }
-            timings.push_back({work_of(plans[at], profile), times[at]});
+            timings.push_back({work_of(plans[at].problem, profile, {plans[at].split, plans[at].schedule}), times[at]});
         }
         profile.costs = fit_costs(timings, start);
         if ((Clock::now() - began) * (batches + 1) / batches > budget) {

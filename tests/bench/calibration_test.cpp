@@ -1,6 +1,6 @@
 #include "splitplan/bench/calibration.hpp"
 #include "splitplan/json/profile.hpp"
-#include "splitplan/plan/reduce/cost.hpp"
+#include "splitplan/plan/candidate_work.hpp"
 #include "support/random_problems.hpp"
 #include "support/support.hpp"
 
@@ -14,8 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 double model_us(const Plan& plan, const Profile& profile) {
-    const Work work = work_of(std::get<reduce::Problem>(plan.problem.operation), plan.problem.constraints, profile,
-                              {plan.split, std::get<reduce::Schedule>(plan.schedule)});
+    const Work work = work_of(plan.problem, profile, {plan.split, plan.schedule});
     return estimate_us(work.main, profile) + estimate_us(work.merge, profile);
 }
 
@@ -45,8 +44,9 @@ TEST_CASE("calibration recovers a GPU's costs from a start that is far off, thro
     CHECK(fit.profile.calibrated);
     CHECK(fit.error_before > 0.3);
     CHECK(fit.error < 0.015);
-    for (const auto cost : {&Costs::launch_us, &Costs::latency_us, &Costs::read_gbs, &Costs::write_gbs,
-                            &Costs::unit_gbs, &Costs::unit_instructions_per_us, &Costs::second_launch_us}) {
+    for (const auto cost :
+         {&Costs::launch_us, &Costs::latency_us, &Costs::read_gbs, &Costs::write_gbs, &Costs::unit_gbs,
+          &Costs::unit_instructions_per_us, &Costs::block_start_us, &Costs::second_launch_us}) {
         CHECK(fit.profile.costs.*cost / truth.costs.*cost == doctest::Approx(1).scale(0).epsilon(0.1));
     }
     // This profile never chooses the single launch, so nothing was learnt of it.
@@ -61,7 +61,7 @@ TEST_CASE("calibration recovers a GPU's costs from a start that is far off, thro
 TEST_CASE("calibration keeps to its budget, and refuses a timer that stands still") {
     const Profile start = load_profile("h100");
     const std::size_t timings = calibrate(start, simulated(start), 0s).timings;
-    CHECK((timings > 16 && timings <= 32));
+    CHECK((timings > 16 && timings < 40));
     const Stopwatch broken = [](std::span<const Plan> plans) { return std::vector<double>(plans.size()); };
     CHECK_THROWS_AS(calibrate(start, broken, 0s), Error);
 }

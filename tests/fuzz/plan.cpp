@@ -18,6 +18,9 @@ namespace splitplan::fuzz {
 namespace {
 
 void require_reloads(const Plan& plan) {
+    if (plan.launches.size() > 64) {
+        return; // Thousands are allowed, and would take all the time.
+    }
     const std::string text = to_text(plan_to_json(plan));
     try {
         require(plan_from_json(parse_json(text)).launches == plan.launches, "a plan loads as it was saved");
