@@ -19,14 +19,16 @@ splitplan_library(verify PUBLIC splitplan::runtime)
 splitplan_library(bench PUBLIC splitplan::verify PRIVATE benchmark::benchmark)
 splitplan_embed(splitplan_bench embedded_suites "${PROJECT_SOURCE_DIR}/configs/suites" "*.jsonl")
 
-include(tune/targets.cmake OPTIONAL)
+splitplan_library(store PUBLIC splitplan::runtime PRIVATE SQLite::SQLite3)
+splitplan_library(tune PUBLIC splitplan::bench splitplan::store)
+
 include(report/targets.cmake OPTIONAL)
 
 # libsplitplan.so exports the C API and nothing else, so it cannot clash with its host program's libraries.
 add_library(splitplan_c SHARED runtime/c_api.cpp)
 add_library(splitplan::splitplan ALIAS splitplan_c)
 splitplan_configure(splitplan_c)
-target_link_libraries(splitplan_c PRIVATE splitplan::runtime $<TARGET_NAME_IF_EXISTS:splitplan::store>)
+target_link_libraries(splitplan_c PRIVATE splitplan::store)
 target_link_options(splitplan_c PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/splitplan.map")
 add_dependencies(splitplan_c splitplan_modules)
 set_target_properties(splitplan_c PROPERTIES OUTPUT_NAME splitplan LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"

@@ -6,7 +6,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(splitplan_test_support OBJECT ${support_sources})
 splitplan_configure(splitplan_test_support)
 target_include_directories(splitplan_test_support PUBLIC .)
-target_link_libraries(splitplan_test_support PUBLIC splitplan::bench $<TARGET_NAME_IF_EXISTS:splitplan::tune> $<TARGET_NAME_IF_EXISTS:splitplan::report> doctest::doctest)
+target_link_libraries(splitplan_test_support PUBLIC splitplan::tune $<TARGET_NAME_IF_EXISTS:splitplan::report> doctest::doctest)
 target_compile_definitions(splitplan_test_support PUBLIC SPLITPLAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            SPLITPLAN_BUILD_DIR="${PROJECT_BINARY_DIR}" SPLITPLAN_OBJDUMP="${SPLITPLAN_OBJDUMP}")
 
@@ -52,6 +52,10 @@ add_dependencies(cli_tests splitplan splitplan_c)
 splitplan_test(cli COMMAND cli_tests)
 
 splitplan_test(package COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/install_and_move" "${PROJECT_BINARY_DIR}")
+
+splitplan_test(example-torch COMMAND sh -c "python3 -c 'import torch' || exit 77; python3 \"$0\" \"$1\""
+                                     "${PROJECT_SOURCE_DIR}/examples/torch_argmax.py" $<TARGET_FILE:splitplan_c>)
+set_property(TEST example-torch APPEND PROPERTY ENVIRONMENT SPLITPLAN_BACKEND=emulator)
 
 # A distribution's HIP may predate gfx942. SPLITPLAN_SECOND_HIP names the libraries of a later one, of which only the
 # compiler is used.
