@@ -1,7 +1,7 @@
 #include "splitplan/runtime/emulator/block.hpp"
 
 #include <boost/context/fiber.hpp>
-#include <boost/context/protected_fixedsize_stack.hpp>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <numeric>
@@ -19,13 +19,26 @@ constexpr std::size_t stack_bytes = std::size_t{128} << 10;
 constexpr std::size_t max_wave_size = 64;
 constexpr unsigned char shared_poison = 0xff;
 
+/// Boost's own guarded stack needs static thread-local storage, which a module in a Python host cannot get.
+stack_context map_guarded_stack() {
+    constexpr std::size_t guard_bytes = std::size_t{64} << 10; // Whole pages on every host.
+    stack_context stack;
+    stack.size = guard_bytes + stack_bytes;
+    void* const low = mmap(nullptr, stack.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (low == MAP_FAILED || mprotect(low, guard_bytes, PROT_NONE) != 0) {
+        throw std::bad_alloc();
+    }
+    stack.sp = static_cast<std::byte*>(low) + stack.size;
+    return stack;
+}
+
 /// Keeps stacks for the life of the host thread: mapping one costs more than most kernels' threads do.
 class PooledStack {
 public:
     static stack_context allocate() {
         std::vector<stack_context>& stacks = pool().stacks;
         if (stacks.empty()) {
-            return pool().source.allocate();
+            return map_guarded_stack();
         }
         const stack_context stack = stacks.back();
         stacks.pop_back();
@@ -36,15 +49,14 @@ public:
 
 private:
     struct Pool {
-        boost::context::protected_fixedsize_stack source{stack_bytes};
         std::vector<stack_context> stacks;
 
         Pool() = default;
         Pool(const Pool&) = delete;
         Pool& operator=(const Pool&) = delete;
         ~Pool() {
-            for (stack_context& stack : stacks) {
-                source.deallocate(stack);
+            for (const stack_context& stack : stacks) {
+                munmap(static_cast<std::byte*>(stack.sp) - stack.size, stack.size);
             }
         }
     };
