@@ -6,7 +6,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(splitplan_test_support OBJECT ${support_sources})
 splitplan_configure(splitplan_test_support)
 target_include_directories(splitplan_test_support PUBLIC .)
-target_link_libraries(splitplan_test_support PUBLIC splitplan::tune $<TARGET_NAME_IF_EXISTS:splitplan::report> doctest::doctest)
+target_link_libraries(splitplan_test_support PUBLIC splitplan::tune splitplan::report doctest::doctest)
 target_compile_definitions(splitplan_test_support PUBLIC SPLITPLAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            SPLITPLAN_BUILD_DIR="${PROJECT_BINARY_DIR}" SPLITPLAN_OBJDUMP="${SPLITPLAN_OBJDUMP}")
 
@@ -56,6 +56,11 @@ splitplan_test(package COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/install_and_
 splitplan_test(example-torch COMMAND sh -c "python3 -c 'import torch' || exit 77; python3 \"$0\" \"$1\""
                                      "${PROJECT_SOURCE_DIR}/examples/torch_argmax.py" $<TARGET_FILE:splitplan_c>)
 set_property(TEST example-torch APPEND PROPERTY ENVIRONMENT SPLITPLAN_BACKEND=emulator)
+
+# The system's Python comes first, since that is the one which scripts/setup installs jsonschema for.
+find_program(SPLITPLAN_PYTHON python3 HINTS /usr/bin)
+splitplan_test(schemas COMMAND "${SPLITPLAN_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/schemas/schemas_test.py")
+set_tests_properties(schemas PROPERTIES ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
 
 # A distribution's HIP may predate gfx942. SPLITPLAN_SECOND_HIP names the libraries of a later one, of which only the
 # compiler is used.
