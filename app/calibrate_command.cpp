@@ -5,6 +5,7 @@
 #include "splitplan/io/files.hpp"
 #include "splitplan/json/plan.hpp"
 #include "splitplan/json/profile.hpp"
+#include "splitplan/tune/range.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -13,9 +14,6 @@
 namespace splitplan::app {
 
 namespace {
-
-constexpr u64 usual_budget_seconds = 25;
-constexpr u64 most_budget_seconds = 3600;
 
 /// Four digits are more than a fit can tell.
 Json profile_of_fit(const Calibration& fit, std::string_view source) {
@@ -30,7 +28,7 @@ Json profile_of_fit(const Calibration& fit, std::string_view source) {
 }
 
 Status run(const Arguments& arguments) {
-    const std::chrono::seconds budget(arguments.size("budget", 1, most_budget_seconds).value_or(usual_budget_seconds));
+    const std::chrono::duration<double> budget(parse_duration("budget", arguments.text("budget").value_or("25s")));
     const auto timings_path = arguments.text("timings");
     LazySession gpu(arguments);
     if (gpu.emulated()) {
@@ -44,7 +42,8 @@ Status run(const Arguments& arguments) {
     std::string timings;
     std::size_t count = 0;
     const Stopwatch stopwatch = [&](std::span<const Plan> plans) {
-        const Progress progress(fmt::format("compiling and timing; {} plans done", std::exchange(count, count + plans.size())));
+        const Progress progress(
+            fmt::format("compiling and timing; {} plans done", std::exchange(count, count + plans.size())));
         std::vector<double> times = time_plans(session, sampler, plans);
         for (std::size_t at = 0; timings_path && at < plans.size(); ++at) {
             timings += to_text({{"time_us", rounded(times[at])}, {"plan", plan_to_json(plans[at])}}) + '\n';
@@ -73,7 +72,7 @@ Command calibrate_command() {
             "  splitplan plan --op sum --shape 8x151936 --axes 1 --device my-gpu.json",
             false,
             {{"device", "DEVICE", "The profile to start from, whose limits are kept (default: local)"},
-             {"budget", "SECONDS", "Time fewer plans where all would take longer than this (default: 25)"},
+             {"budget", "TIME", "Time fewer plans where all would take longer than this (default: 25s)"},
              {"timings", "FILE", "Also save each plan and its time, as JSON Lines"},
              backend_option,
              gpu_option},

@@ -26,6 +26,10 @@ constexpr double bytes_log2_range = 12;
 /// far ones a single limit rules, which tells the costs apart.
 constexpr std::array slowdowns{1.0, 1.15, 1.5, 5.0};
 
+transfer::Problem fill_of(u64 bytes, transfer::Mode mode) {
+    return {.op = transfer::Op::fill, .region = {bytes, 1, 1}, .mode = mode};
+}
+
 class RandomPlans {
 public:
     std::vector<Plan> next_batch(const Profile& profile) {
@@ -43,9 +47,11 @@ public:
                 listed.erase(chosen);
             }
         }
-        for (const u64 waves : {1, 4}) {
-            plans.push_back(make_plan(fill_in_blocks_of(waves * profile.device.wave_size, profile.device), profile));
-        }
+        // A fill waits for no load. By the packet only the writes limit it, and by the byte only the starts of blocks.
+        plans.push_back(make_plan({.operation = fill_of((16 + below(112)) << 20, transfer::Mode::fused)}, profile));
+        plans.push_back(make_plan({.constraints = {.block_size = profile.device.wave_size},
+                                   .operation = fill_of((256 + below(768)) << 10, transfer::Mode::none)},
+                                  profile));
         return plans;
     }
 
@@ -70,14 +76,6 @@ private:
             row -= row % packet_bytes;
         }
         return problem;
-    }
-
-    /// A fill waits for no load, so only the starts of small blocks or the writes limit it.
-    Problem fill_in_blocks_of(u64 threads, const Device& device) {
-        const u64 bytes = (16 + below(112)) << 20;
-        return {.constraints = {.block_size = threads <= device.max_block_size ? threads : device.wave_size},
-                .operation = transfer::Problem{
-                    .op = transfer::Op::fill, .region = {bytes, 1, 1}, .mode = transfer::Mode::fused}};
     }
 
     std::mt19937_64 random_{1}; // NOLINT(*-random-generator-seed): so that runs compare.

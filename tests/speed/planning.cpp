@@ -54,6 +54,11 @@ public:
                                          : fmt::format(R"("kv_lens": {})", lengths));
     }
 
+    std::string gemm() {
+        return fmt::format(R"({{"op": "gemm", "m": {}, "n": {}, "k": {}, "dtype": "{}"}})", size_of_bits(below(7)),
+                           size_of_bits(3 + below(14)), size_of_bits(7 + below(10)), one_of({"f16", "bf16", "f32"}));
+    }
+
     std::string dispatch() {
         std::vector<u64> global(1 + below(3));
         std::ranges::generate(global, [&] { return size_of_bits(below(24 / global.size())); });
@@ -88,6 +93,7 @@ constexpr auto families = std::to_array<Family>({
     {"reduce", &RandomText::reduction},
     {"dim", &RandomText::dimension},
     {"attention", &RandomText::attention},
+    {"gemm", &RandomText::gemm},
     {"dispatch", &RandomText::dispatch},
     {"copy-fill", &RandomText::transfer},
 });
