@@ -25,7 +25,8 @@ constexpr auto columns = std::to_array<Column>({
 
 class Planner {
 public:
-    explicit Planner(const Arguments& arguments) : also_(arguments.text("also")), chooser_(arguments.text(store_option.name)) {}
+    explicit Planner(const Arguments& arguments)
+        : also_(arguments.text("also")), chooser_(arguments.text(store_option.name)) {}
 
     /// The request's plan, and that of the same problem on the device that `--also` names.
     std::vector<Plan> plans_for(const Request& request) {
@@ -132,7 +133,8 @@ Command emit_command() {
              {"resources", "", "Compile instead, and print each kernel's registers, shared memory and scratch"},
              document_option,
              problems_option,
-             plan_option, store_option,
+             plan_option,
+             store_option,
              {format_option.name, format_option.value, "With --resources: json (default), table or csv"}},
             run};
 }

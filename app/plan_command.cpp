@@ -35,7 +35,7 @@ Status explain_plans(const Arguments& arguments) {
     std::string_view gap;
     const Handler handle = [&](const Request& request) {
         const Choice choice = choose_for(request, plan_for(request, profiles), chooser);
-const Plan& plan = choice.plan;
+        const Plan& plan = choice.plan;
         const Profile& profile = profiles.find(plan.problem.device);
         if (profile.device != plan.device) {
             refuse("device: the plan's limits are not those of the profile {}; plan again",
@@ -80,7 +80,8 @@ Command plan_command() {
         true,
         {{"explain", "", "Print a page instead: the chunks to scale, the waves, what bounds the time, the runners-up"},
          problems_option,
-         plan_option, store_option,
+         plan_option,
+         store_option,
          format_option},
         run};
 }

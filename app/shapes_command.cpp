@@ -60,7 +60,9 @@ std::vector<u64> read_values(const Arguments& arguments, std::string_view field,
             refuse("{}: the list is empty; give a number, or several with commas", field);
         }
         for (const std::string_view item : items) {
-            const Range range(field, item.find(':') == std::string_view::npos ? fmt::format("{0}:{0}", parse_size(field, item)) : std::string(item));
+            const Range range(field, item.find(':') == std::string_view::npos
+                                         ? fmt::format("{0}:{0}", parse_size(field, item))
+                                         : std::string(item));
             if (range.size() > max_values - values.size()) {
                 refuse("{}: more than {} values; give fewer", field, max_values);
             }

@@ -16,7 +16,8 @@
 // runtime takes the parameter's size from the device's code.
 #if defined(__HIP__) && !defined(__HIP_DEVICE_COMPILE__)
 #undef SPLITPLAN_ENTRY
-#define SPLITPLAN_ENTRY(name, block_size, Kernel) extern "C" __attribute__((global)) void name(void*) {}
+#define SPLITPLAN_ENTRY(name, block_size, Kernel)                                                                      \
+    extern "C" __attribute__((global)) void name(void*) {}
 #endif
 
 namespace splitplan::host {
@@ -78,7 +79,8 @@ int launch(void (*kernel)(Parameters), const Geometry& geometry, void* stream, c
            const std::uint32_t (&constants)[Words] = {0}) {
     constexpr std::size_t alignment = 16;
     constexpr std::size_t bytes = sizeof pointers + sizeof constants;
-    static_assert(alignof(Parameters) <= alignment && sizeof(Parameters) < bytes + alignof(Parameters), "the plan does not fill the kernel's parameter");
+    static_assert(alignof(Parameters) <= alignment && sizeof(Parameters) < bytes + alignof(Parameters),
+                  "the plan does not fill the kernel's parameter");
     alignas(alignment) unsigned char parameters[bytes + alignment]{};
     std::memcpy(parameters, pointers, sizeof pointers);
     std::memcpy(parameters + sizeof pointers, constants, sizeof constants);

@@ -202,7 +202,9 @@ std::vector<Candidate> rank_splits(const Problem& problem, const Profile& device
 
 Candidate choose_split(const Problem& problem, const Profile& profile) {
     std::vector<Candidate> listed = rank_splits(problem, profile);
-    std::erase_if(listed, [limit = listed.front().time_us * (1 + least_gain)](const Candidate& each) { return each.time_us > limit; });
+    std::erase_if(listed, [limit = listed.front().time_us * (1 + least_gain)](const Candidate& each) {
+        return each.time_us > limit;
+    });
     return std::ranges::min(listed, {}, [](const Candidate& each) { return each.split.splits; });
 }
 

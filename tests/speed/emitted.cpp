@@ -85,8 +85,9 @@ bool compare(const Session& session, const Sampler& sampler, void* library, cons
     const auto enqueue = [&](std::span<void* const> pointers) { program.enqueue(pointers, gpu.stream()); };
     const Emitted emitted(session, library, default_function_name(label_of(plan.problem), plan.problem));
     Rig rig(session, sampler, plan.problem);
-    const bool verified = !rig.find_error(plan, program, Rig::Check::quick) &&
-                          outputs_of(gpu, enqueue, buffers, rig.calls().front()) == outputs_of(gpu, emitted, buffers, rig.calls().front());
+    const bool verified =
+        !rig.find_error(plan, program, Rig::Check::quick) && outputs_of(gpu, enqueue, buffers, rig.calls().front()) ==
+                                                                 outputs_of(gpu, emitted, buffers, rig.calls().front());
 
     const Sample of_library = sampler.prepare(enqueue, rig.calls());
     const Sample of_emitted = sampler.prepare(emitted, rig.calls());

@@ -127,12 +127,15 @@ std::string describe_tiles(const Json& plan) {
         const Json& tiles = plan["tiles"][axis];
         const u64 padded = tiles["padded"];
         const u64 spare = tiles["padding"];
-        text += fmt::format("  {:<22}{}  {}{}\n", fmt::format("{}: {} of {}", axis, counted(tiles["count"], "tile"), tiles["tile"].get<u64>()),
-                            bar(real(padded - spare), real(padded), row_cells, padding), padded - spare,
-                            spare == 0 ? "" : fmt::format(" + {} of padding", spare));
+        text +=
+            fmt::format("  {:<22}{}  {}{}\n",
+                        fmt::format("{}: {} of {}", axis, counted(tiles["count"], "tile"), tiles["tile"].get<u64>()),
+                        bar(real(padded - spare), real(padded), row_cells, padding), padded - spare,
+                        spare == 0 ? "" : fmt::format(" + {} of padding", spare));
     }
     return plan["schedule"]["sharing"] == "across_tiles"
-               ? text + "  Chunks run on from one tile's k into the next, so only the first tile is cut as drawn.\n" : text;
+               ? text + "  Chunks run on from one tile's k into the next, so only the first tile is cut as drawn.\n"
+               : text;
 }
 
 std::string draw_work_items(std::span<const Launch> launches) {
@@ -171,7 +174,8 @@ std::string draw_division(const Plan& plan) {
     }
     const Json json = plan_to_json(plan);
     const bool has_sequences = json.contains("sequences") && json["sequences"].size() > 1 && plan.split.padding() == 0;
-    return has_sequences ? draw_sequences(json["sequences"], json["shares"]["chunk"]) : draw_chunks(plan.split) + describe_tiles(json);
+    return has_sequences ? draw_sequences(json["sequences"], json["shares"]["chunk"])
+                         : draw_chunks(plan.split) + describe_tiles(json);
 }
 
 } // namespace splitplan

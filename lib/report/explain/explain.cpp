@@ -54,9 +54,10 @@ public:
 
     [[nodiscard]] std::string text() const {
         const Device& device = plan_.device;
-        const std::string heading = fmt::format(
-            "{} on {} ({}, waves of {} threads), policy {}\n{}\n", in_quotes(label_of(problem_)), in_quotes(device.name),
-            counted(device.compute_units, "compute unit"), device.wave_size, name_of(problem_.constraints.policy), list_buffers(problem_));
+        const std::string heading =
+            fmt::format("{} on {} ({}, waves of {} threads), policy {}\n{}\n", in_quotes(label_of(problem_)),
+                        in_quotes(device.name), counted(device.compute_units, "compute unit"), device.wave_size,
+                        name_of(problem_.constraints.policy), list_buffers(problem_));
         if (plan_.launches.empty() || chosen_.work.main.blocks == 0) {
             return heading + "There is nothing to compute, so nothing is launched.\n";
         }
@@ -113,8 +114,8 @@ private:
         };
         std::string text =
             fmt::format("Waves{}\n  A compute unit holds {} (limited by {}), so the GPU runs {} at once.\n",
-                        plan_.launches.size() > 1 ? " of the main launch" : "",
-                        counted(chosen_.unit_blocks, "block"), occupancy_limit(), room);
+                        plan_.launches.size() > 1 ? " of the main launch" : "", counted(chosen_.unit_blocks, "block"),
+                        occupancy_limit(), room);
         const u64 full = blocks / room;
         if (full != 0) {
             text += row(full == 1 ? "wave 1" : fmt::format("waves 1 to {}", full), room, room, "blocks");

@@ -77,7 +77,8 @@ std::string define_constants(std::span<const std::byte> arguments, std::size_t n
         words.push_back(std::to_string(word));
     }
     return "    // What follows the pointers in the kernel's `Parameters`.\n" +
-           wrapped(fmt::format("    static const std::uint32_t constants{}[] = {{", number), words, "        ", "};") + '\n';
+           wrapped(fmt::format("    static const std::uint32_t constants{}[] = {{", number), words, "        ", "};") +
+           '\n';
 }
 
 std::string call_launches(std::span<const Launch> launches, std::span<const EntryPoint> entries) {
@@ -86,10 +87,10 @@ std::string call_launches(std::span<const Launch> launches, std::span<const Entr
     for (std::size_t at = 0; at < launches.size(); ++at) {
         const Launch& launch = launches[at];
         std::vector<std::string> arguments{entries[at].name,
-                                       fmt::format("{{dim3({}), dim3({}), /*shared_bytes=*/{}, /*early=*/{}}}",
-                                                   fmt::join(launch.grid, ", "), fmt::join(launch.block, ", "),
-                                                   launch.shared_bytes, launch.early),
-                                       "stream", "pointers"};
+                                           fmt::format("{{dim3({}), dim3({}), /*shared_bytes=*/{}, /*early=*/{}}}",
+                                                       fmt::join(launch.grid, ", "), fmt::join(launch.block, ", "),
+                                                       launch.shared_bytes, launch.early),
+                                           "stream", "pointers"};
         if (!launch.arguments.empty()) {
             if (at == 0 || launch.arguments != launches[at - 1].arguments) {
                 text += define_constants(launch.arguments, tables++);
@@ -97,8 +98,9 @@ std::string call_launches(std::span<const Launch> launches, std::span<const Entr
             arguments.push_back(fmt::format("constants{}", tables - 1));
         }
         text += at + 1 == launches.size()
-            ? wrapped("    return launch(", arguments, "        ", ");\n")
-            : wrapped("    if (const int error = launch(", arguments, "            ", ")) {") + "\n        return error;\n    }\n";
+                    ? wrapped("    return launch(", arguments, "        ", ");\n")
+                    : wrapped("    if (const int error = launch(", arguments, "            ", ")) {") +
+                          "\n        return error;\n    }\n";
     }
     return text;
 }
