@@ -60,13 +60,16 @@ SPLITPLAN_FN constexpr u32 stage_bytes(u32 rows, u32 step_bytes) {
     return divide_up(rows * (step_bytes + row_slack), granule_bytes) * granule_bytes;
 }
 
-/// The floats of a row of sums in shared memory: whole quads, and an odd number of them, to spread rows over banks.
-SPLITPLAN_FN constexpr u32 sums_pitch(u32 tile_n) { return (divide_up(tile_n, 4U) | 1U) * 4; }
+/// Shared memory holds the stages, and later in their place each slice's sums, then one flag. The sums have room for
+/// whole teams, so that a team stores them with no test.
+struct SumsLayout {
+    u32 pitch; ///< Whole quads of floats, and an odd number of them, to spread rows over the banks.
+    u32 slice_floats;
 
-/// Shared memory holds the stages, and later in their place each slice's sums and one flag.
-SPLITPLAN_FN constexpr u32 sums_bytes(u32 slices, u32 tile_m, u32 tile_n) {
-    return slices * tile_m * sums_pitch(tile_n) * 4;
-}
+    SPLITPLAN_FN constexpr SumsLayout(u32 tile_m, u32 tile_n, u32 team_m, u32 team_n)
+        : pitch((divide_up(divide_up(tile_n, team_n) * team_n, 4U) | 1U) * 4),
+          slice_floats(divide_up(tile_m, team_m) * team_m * pitch) {}
+};
 
 template <class Config>
 struct GemmParameters {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "splitplan/kernels/gemm/panel.hpp"
+#include "splitplan/kernels/gemm/results.hpp"
 #include "splitplan/kernels/gemm/team_sums.hpp"
 
 namespace splitplan::kernels {
@@ -39,16 +40,19 @@ private:
     using Results = TileResults<Config>;
 
     static constexpr u32 granule = granule_bytes / sizeof(Element);
-    static constexpr u32 slice_floats = Config::tile_m * sums_pitch(Config::tile_n);
+    static constexpr SumsLayout layout{Config::tile_m, Config::tile_n, Config::team_m, Config::team_n};
+    static constexpr u32 sums_pitch = layout.pitch;
+    static constexpr u32 slice_floats = layout.slice_floats;
 
     static SPLITPLAN_FN u32 team() { return thread_index().x % Config::block / Sums::lanes; }
     static SPLITPLAN_FN u32 slice() { return team() % Config::slices; }
 
-    /// Where this team's part of the tile starts. A spare team's lies outside it.
+    /// Where this team's part of the tile starts.
     static SPLITPLAN_FN u32 part() { return team() / Config::slices; }
     static constexpr auto parts_m = divide_up<u32>(Config::tile_m, Config::team_m);
     static SPLITPLAN_FN u32 first_row() { return part() % parts_m * Config::team_m; }
     static SPLITPLAN_FN u32 first_column() { return part() / parts_m * Config::team_n; }
+    static SPLITPLAN_FN bool is_spare() { return first_column() >= Config::tile_n; }
 
     static SPLITPLAN_FN void take(const Parameters& parameters, const Piece<Index>& piece) {
         Ticket ticket;
@@ -63,10 +67,10 @@ private:
         }
         block_barrier();
         f32* const slices = reinterpret_cast<f32*>(shared_memory());
+        f32* const own = slices + (slice() * slice_floats + first_row() * sums_pitch + first_column());
         sums.hand_over([&](u32 row, u32 column, f32 sum) {
-            if (first_row() + row < Config::tile_m && first_column() + column < Config::tile_n) {
-                slices[slice() * slice_floats + (first_row() + row) * sums_pitch(Config::tile_n) + first_column() +
-                       column] = sum;
+            if (!is_spare()) {
+                own[row * sums_pitch + column] = sum;
             }
         });
         block_barrier();
@@ -121,7 +125,7 @@ private:
             }
             SPLITPLAN_UNROLL
             for (u32 first = 0; first < Config::step / granule; first += Config::slices) {
-                if (done + (first + slice()) * granule < piece.size && first_column() < Config::tile_n) {
+                if (done + (first + slice()) * granule < piece.size && !is_spare()) {
                     add_granule(stage_at(stage) + (first + slice()) * granule_bytes, x, w, sums);
                 }
             }
@@ -155,8 +159,7 @@ private:
             if (number >= Results::states) {
                 return;
             }
-            const f32* const first =
-                slices + Results::row_of(number) * sums_pitch(Config::tile_n) + Results::column_of(number);
+            const f32* const first = slices + Results::row_of(number) * sums_pitch + Results::column_of(number);
             State state = *reinterpret_cast<const State*>(first);
             SPLITPLAN_UNROLL
             for (u32 other = 1; other < Config::slices; ++other) {

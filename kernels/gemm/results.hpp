@@ -44,12 +44,18 @@ public:
     static SPLITPLAN_FN u32 column_of(u32 number) { return number % row_states * Config::width; }
 
     SPLITPLAN_FN void write(u32 number, const State& state) const {
-        auto* const first = y_ + u64{place_.rows.first + row_of(number)} * Config::n + place_.columns.first + column_of(number);
+        auto* const first =
+            y_ + u64{place_.rows.first + row_of(number)} * Config::n + place_.columns.first + column_of(number);
+        typename Config::Element values[Config::width];
+        SPLITPLAN_UNROLL
+        for (u32 at = 0; at < Config::width; ++at) {
+            values[at] = convert<typename Config::Element>(state.at[at]);
+        }
         SPLITPLAN_UNROLL
         for (u32 at = 0; at < Config::width; ++at) {
             const u32 column = column_of(number) + at;
-if (row_of(number) >= place_.rows.shared && column >= place_.columns.shared && column < Config::tile_n) {
-                first[at] = convert<typename Config::Element>(state.at[at]);
+            if (row_of(number) >= place_.rows.shared && column >= place_.columns.shared && column < Config::tile_n) {
+                first[at] = values[at];
             }
         }
     }

@@ -4,7 +4,7 @@
 // each of its rows of x and w: the packet after `first_packet()` by the turn's number.
 
 #include "splitplan/kernels/core/matrix_tile.hpp"
-#include "splitplan/kernels/gemm/results.hpp"
+#include "splitplan/kernels/gemm/config.hpp"
 
 namespace splitplan::kernels {
 
@@ -48,7 +48,8 @@ public:
             const u32 row = at / 4 / wide_tiles;
             const u32 tile = at / 4 % wide_tiles;
             const int sum = static_cast<int>(at % 4);
-            store(row * Tile::lines + Tile::narrow_row_of(sum), tile * 16 + Tile::wide_row_of(sum), sums_[row][tile][sum]);
+            store(row * Tile::lines + Tile::narrow_row_of(sum), tile * 16 + Tile::wide_row_of(sum),
+                  sums_[row][tile][sum]);
         }
     }
 
@@ -83,20 +84,34 @@ public:
         }
     }
 
-    /// The whole wave must call it.
+    /// The whole wave must call it. Lanes swap halves of eight sums until each has the total of one, which takes seven
+    /// shuffles where eight totals in every lane would take 24. Every output is added up in the same order.
     template <class Store>
-    SPLITPLAN_FN void hand_over(Store store) const {
+    SPLITPLAN_FN void hand_over(Store store) {
+        const u32 lane = first_packet();
         SPLITPLAN_UNROLL
-        for (u32 at = 0; at < x_rows * w_rows; ++at) {
-            const Floats<1> sum = merge_by_shuffle<PartialSums<1>, lanes>(Floats<1>{{sums_[at]}});
-            if (first_packet() == at % lanes) {
-                store(at / w_rows, at % w_rows, sum.at[0]);
+        for (u32 half = lanes / 2; half != 0; half /= 2) {
+            SPLITPLAN_UNROLL
+            for (u32 pair = 0; pair < groups * half; ++pair) {
+                f32& low = sums_[pair / half * lanes + pair % half];
+                const f32 high = sums_[pair / half * lanes + pair % half + half];
+                const bool keeps_high = (lane & half) != 0;
+                const u32 given = shuffle_xor(reinterpret_bits<u32>(keeps_high ? low : high), static_cast<int>(half));
+                low = (keeps_high ? high : low) + reinterpret_bits<f32>(given);
+            }
+        }
+        SPLITPLAN_UNROLL
+        for (u32 first = 0; first < x_rows * w_rows; first += lanes) {
+            if (first + lane < x_rows * w_rows) {
+                store((first + lane) / w_rows, (first + lane) % w_rows, sums_[first]);
             }
         }
     }
 
 private:
-    f32 sums_[x_rows * w_rows] = {};
+    static constexpr u32 groups = divide_up(x_rows * w_rows, lanes);
+
+    f32 sums_[groups * lanes] = {};
 };
 
 template <class Config>

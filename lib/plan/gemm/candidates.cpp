@@ -79,7 +79,7 @@ private:
             }
         }
         for (u64 most_n = 8; most_n <= largest_tile_n && most_n < 2 * std::max<u64>(n_, 8); most_n *= 2) {
-            schedule.tile_n = ceil_div(n_, ceil_div(n_, most_n));
+            schedule.tile_n = n_ >= 8 * most_n ? most_n : ceil_div(n_, ceil_div(n_, most_n));
             if (4 * most_n >= std::min(tile_m, n_) && (most_n <= 32 * tile_m || listed_.empty())) {
                 add_splits(tiles_m * ceil_div(n_, most_n), schedule);
             }

@@ -13,6 +13,7 @@ using kernels::u32;
 constexpr u64 workspace_alignment = 256;
 constexpr u64 partials_a_lane = kernels::partials_in_flight(sizeof(float));
 constexpr u64 max_merge_lanes = 32;
+constexpr u64 widest_state = 4;
 
 u32 narrow(u64 value) { return static_cast<u32>(value); }
 
@@ -102,8 +103,9 @@ std::string_view plan_stages(const Setting& setting, const Schedule& schedule, T
     tiling.stages = std::min(schedule.unroll + 1, steps);
     tiling.unroll = steps == tiling.stages ? steps : schedule.unroll;
 
-    const u64 sums_bytes =
-        kernels::sums_bytes(narrow(schedule.slices), narrow(schedule.tile_m), narrow(schedule.tile_n));
+    const kernels::SumsLayout sums(narrow(schedule.tile_m), narrow(schedule.tile_n), narrow(tiling.team_m),
+                                   narrow(tiling.team_n));
+    const u64 sums_bytes = schedule.slices * sums.slice_floats * sizeof(float);
     tiling.shared_bytes = std::max(tiling.stages * setting.stage_bytes(schedule), sums_bytes + packet_bytes);
     return tiling.shared_bytes > setting.device.max_shared_bytes
                ? "schedule: it takes more shared memory than the device has"
@@ -113,8 +115,11 @@ std::string_view plan_stages(const Setting& setting, const Schedule& schedule, T
 /// Under `batch_invariant` the lanes, and so the order of the merge, follow from the pieces alone.
 std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
     const bool flagged = schedule.finish == Finish::single_launch;
-    const bool many = schedule.tile_m * schedule.tile_n >= 4 * schedule.block_size;
-    tiling.width = !flagged && (many || schedule.finish == Finish::second_launch) ? 4 : 1;
+    // A thread's rounds do not overlap, so it takes several outputs at once if the tile has more than the block
+    // threads.
+    const u64 outputs_a_thread = ceil_div(schedule.tile_m * ceil_multiple(schedule.tile_n, 2), schedule.block_size);
+    tiling.width = schedule.finish == Finish::second_launch ? widest_state
+                                                            : std::min(std::bit_ceil(outputs_a_thread), widest_state);
     tiling.states = schedule.tile_m * ceil_div(schedule.tile_n, tiling.width);
     if (schedule.finish == Finish::none) {
         return {};
@@ -128,7 +133,7 @@ std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Ti
         tiling.merge_blocks = tiling.tiles * ceil_div(tiling.states * tiling.merge_lanes, merge_block_size);
     }
     const u64 partials = saturating_multiply(saturating_multiply(tiling.tiles, tiling.most_pieces),
-                                             tiling.states * (flagged ? sizeof(u64) : tiling.width * sizeof(float)));
+                                             tiling.states * tiling.width * (flagged ? sizeof(u64) : sizeof(float)));
     if (partials > max_tensor_bytes || tiling.merge_blocks > max_blocks_along(setting.device, 0, merge_block_size)) {
         return "splits: there are too many partials to merge; use fewer splits";
     }
