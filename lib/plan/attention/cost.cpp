@@ -17,6 +17,7 @@ constexpr double portable_multiply_instructions = 200;
 
 // Fitted to timings on an H100.
 constexpr double piece_steps = 58;
+constexpr double search_steps = 50;      ///< To find a share on a line of uneven sequences.
 constexpr double steps_a_wave = 8.9;     ///< A piece ends with its slowest wave, and their states are merged in turn.
 constexpr u64 waves_at_once = 4;         ///< Below a wave for each of a unit's schedulers, fewer save nothing.
 constexpr double step_round_trips = 1.1; ///< Memory answers more slowly when it is busy.
@@ -68,7 +69,8 @@ Workload workload(const Setting& setting, const Schedule& schedule, const Tiling
     const double a_step = softmax_instructions + multiplies * a_multiply;
     const u64 waves = std::max(schedule.block_size / setting.device.wave_size, waves_at_once);
     work.instructions = real(setting.head_tiles) * (real(pieces) * piece_instructions + steps * a_step);
-    work.tail_steps = real(pieces) * piece_steps + steps_a_wave * real(waves);
+    work.tail_steps =
+        real(pieces) * piece_steps + steps_a_wave * real(waves) + (tiling.line.pitch == 0 ? search_steps : 0);
     return work;
 }
 
@@ -114,7 +116,9 @@ double time_us(const Setting& setting, const Schedule& schedule, const Tiling& t
     if (setting.ragged && schedule.sharing == Sharing::per_sequence) {
         // The fullest block takes far more than the average, and may start at any time.
         const u64 keys = std::min<u64>(tiling.line.chunk, setting.longest);
-        time = std::hypot(time, estimate_us(workload(setting, schedule, tiling, 1, keys, 1), profile));
+        const Terms fullest = terms_of(workload(setting, schedule, tiling, 1, keys, 1), profile);
+        const double once_us = fullest.launch_us + fullest.ends_us;
+        time = once_us + std::hypot(time - once_us, fullest.total_us() - once_us);
     }
     return time + estimate_us(work.merge, profile);
 }
