@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace splitplan {
 
@@ -16,7 +17,7 @@ constexpr double one_sided_risk = 0.025;
 /// How many samples may be left out at each end. The number below the true median is binomial with p = 1/2.
 std::size_t samples_outside_interval(std::size_t count) {
     const auto total = static_cast<double>(count);
-    double log_chance = -total * std::log(2.0);
+    double log_chance = -total * std::numbers::ln2;
     double risk = std::exp(log_chance);
     for (std::size_t outside = 0;; ++outside) {
         log_chance += std::log((total - static_cast<double>(outside)) / static_cast<double>(outside + 1));
