@@ -49,7 +49,7 @@ void fit_pipeline(const Setting& setting, const Pipeline& pipeline, u64 length, 
     const u64 stage = setting.stage_bytes(schedule);
     const u64 resident = std::clamp<u64>(unit_blocks, 1, most_resident_blocks);
     // Rows that start within cache lines are copied through the cache that shares its memory with the stages.
-    const u64 shared_bytes = device.max_shared_bytes / 6 * (setting.problem.k % setting.granule == 0 ? 6 : 5);
+    const u64 shared_bytes = device.max_shared_bytes * (setting.problem.k % setting.granule == 0 ? 10 : 7) / 10;
     const u64 room = std::max<u64>(shared_bytes / resident / stage, 2) - 1;
     const u64 later_steps = std::max<u64>(ceil_div(length, schedule.step), 2) - 1;
     schedule.unroll = std::min({ceil_div(pipeline.flight_bytes, resident * stage), room, later_steps, max_unroll});

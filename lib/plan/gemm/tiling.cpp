@@ -11,7 +11,7 @@ namespace {
 using kernels::u32;
 
 constexpr u64 workspace_alignment = 256;
-constexpr u64 partials_a_lane = kernels::partials_in_flight(sizeof(float));
+
 constexpr u64 max_merge_lanes = 32;
 constexpr u64 widest_state = 4;
 

@@ -8,6 +8,7 @@
 namespace splitplan::gemm {
 
 inline constexpr u64 merge_block_size = 128;
+inline constexpr u64 partials_a_lane = kernels::partials_in_flight(sizeof(float)); ///< That it reads at once.
 
 // Past these a kernel would be slow to compile, or would not fit its registers.
 inline constexpr u64 max_tile_rows = 512;
