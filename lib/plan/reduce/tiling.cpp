@@ -135,7 +135,8 @@ bool Setting::has_skewed_columns() const { return has_columns() && row_axes(geom
 
 bool Setting::has_slabs() const {
     const Axis& slab = geometry.kept.front();
-    return packets && slab.size > 1 && geometry.span - (slab.size - 1) * slab.input_stride <= slab.input_stride;
+    return packets && geometry.outputs != 0 && slab.size > 1 &&
+           geometry.span - (slab.size - 1) * slab.input_stride <= slab.input_stride;
 }
 
 Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule) {

@@ -117,6 +117,25 @@ TEST_CASE("huge problems fit both vendors' grids, in a plan of the usual size") 
     CHECK_REFUSED(plan_from(R"({"op": "max", "shape": [4611686018427387905], "dtype": "u8"})"), "2^62");
 }
 
+TEST_CASE("every mix of empty, unit and broadcast axes is planned") {
+    CHECK(
+        plan_from(R"({"op": "argmax", "shape": [0, 5000, 3], "axes": [1], "strides": [1048575, 4, 0], "dtype": "u8"})")
+            .launches.empty());
+    const Profile profile = load_profile("h100");
+    constexpr std::array<u64, 4> sizes{0, 1, 3, 40};
+    constexpr std::array<u64, 4> strides{0, 1, 3, 120};
+    for (u64 digits = 0; digits < 4096; ++digits) {
+        for (const std::vector<i64>& axes : {std::vector<i64>{0}, {1}, {2}, {0, 2}, {1, 2}}) {
+            reduce::Problem problem{.axes = axes, .strides = std::vector<u64>{}, .dtype = DType::u8};
+            for (u64 rest = digits; problem.shape.size() < 3; rest /= 16) {
+                problem.shape.push_back(sizes.at(rest % 4));
+                problem.strides->push_back(strides.at(rest / 4 % 4));
+            }
+            CHECK(make_plan({.operation = problem}, profile).launches.empty() == (output_count(problem) == 0));
+        }
+    }
+}
+
 TEST_CASE("normalising drops unit axes, orders by memory and merges neighbours") {
     const auto sizes = [](std::string_view json) {
         const reduce::Geometry geometry = normalise(std::get<reduce::Problem>(problem_from(json).operation), false);
