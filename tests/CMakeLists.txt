@@ -53,6 +53,11 @@ splitplan_test(cli COMMAND cli_tests)
 
 splitplan_test(package COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/install_and_move" "${PROJECT_BINARY_DIR}")
 
+# The test above builds this example; here it is only shown to the warnings and the linter.
+add_library(example_cpp OBJECT ../examples/cpp/choose_split.cpp)
+splitplan_configure(example_cpp)
+target_link_libraries(example_cpp PRIVATE splitplan::json)
+
 splitplan_test(example-torch COMMAND sh -c "python3 -c 'import torch' || exit 77; python3 \"$0\" \"$1\""
                                      "${PROJECT_SOURCE_DIR}/examples/torch_argmax.py" $<TARGET_FILE:splitplan_c>)
 set_property(TEST example-torch APPEND PROPERTY ENVIRONMENT SPLITPLAN_BACKEND=emulator)

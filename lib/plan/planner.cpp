@@ -1,7 +1,7 @@
 #include "splitplan/plan/planner.hpp"
 
 #include "splitplan/plan/own_kernel.hpp"
-#include "splitplan/plan/reduce/cost.hpp"
+#include "splitplan/plan/reduce/candidates.hpp"
 
 #include <algorithm>
 

@@ -1,3 +1,5 @@
+#include "splitplan/plan/reduce/candidates.hpp"
+
 #include "splitplan/plan/reduce/cost.hpp"
 
 #include <algorithm>

@@ -27,9 +27,6 @@ private:
     double output_bytes_;
 };
 
-/// The first of the fastest of `candidates`, found without scoring them all.
-Candidate fastest_of(const Problem& problem, const Constraints& constraints, const Profile& profile);
-
 Work work_of(const Problem& problem, const Constraints& constraints, const Profile& profile,
              const Candidate& candidate);
 
