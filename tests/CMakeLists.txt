@@ -2,13 +2,16 @@ find_package(doctest REQUIRED)
 find_program(SPLITPLAN_OBJDUMP NAMES llvm-objdump-22 llvm-objdump-21 llvm-objdump-20 llvm-objdump-19 llvm-objdump-18
                                      llvm-objdump-17 llvm-objdump)
 
+find_program(SPLITPLAN_NVDISASM nvdisasm HINTS "${CUDAToolkit_BIN_DIR}" "${PROJECT_SOURCE_DIR}/build/tools/sass/bin")
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(splitplan_test_support OBJECT ${support_sources})
 splitplan_configure(splitplan_test_support)
 target_include_directories(splitplan_test_support PUBLIC .)
 target_link_libraries(splitplan_test_support PUBLIC splitplan::tune splitplan::report doctest::doctest)
 target_compile_definitions(splitplan_test_support PUBLIC SPLITPLAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           SPLITPLAN_BUILD_DIR="${PROJECT_BINARY_DIR}" SPLITPLAN_OBJDUMP="${SPLITPLAN_OBJDUMP}")
+                           SPLITPLAN_BUILD_DIR="${PROJECT_BINARY_DIR}" SPLITPLAN_OBJDUMP="${SPLITPLAN_OBJDUMP}"
+                           SPLITPLAN_NVDISASM="${SPLITPLAN_NVDISASM}")
 
 # A test program from the sources under some folders. It lies in bin/, from where the backends are found.
 function(splitplan_test_program name)

@@ -18,6 +18,10 @@ public:
         if constexpr (Config::paged) {
             prefetch_table(parameters);
         }
+        if (thread_index().x == 0 && extents.peaks_offset != 0) {
+            // The block ends with a store there, which then finds the page's translation at hand.
+            prefetch(parameters.workspace() + u64{block_index().x} * strip_width * sizeof(f32));
+        }
         release_next_launch();
         const auto block = extents.share_width.divide(block_index().x);
         const u32 share = block.quotient;

@@ -29,7 +29,7 @@ public:
     [[nodiscard]] SPLITPLAN_FN u32 keys_left() const { return last_ - key_ + 1; }
 
     SPLITPLAN_FN void fetch(AsyncCopies& copies, const typename Config::Element* tensor, const Rows& rows) const {
-        rows.fetch(copies, tensor, origin_, extents_.key_stride, rows_, keys_left());
+        rows.template fetch<Fetch::once>(copies, tensor, origin_, extents_.key_stride, rows_, keys_left());
     }
 
     SPLITPLAN_FN void advance() {

@@ -35,6 +35,7 @@ public:
 
     /// Copies the rows that lie `sources` strides after element `first` of the tensor. Rows from
     /// `live_rows` on become zeros; their sources must be valid all the same.
+    template <Fetch Kind>
     SPLITPLAN_FN void fetch(AsyncCopies& copies, const Element* tensor, u64 first, u32 stride,
                             const u32 (&sources)[lane_rows], u32 live_rows) const {
         if (__builtin_expect(misalignment(tensor) != 0, 0)) {
@@ -49,8 +50,9 @@ public:
             SPLITPLAN_UNROLL
             for (int packet = 0; packet < row_packets; packet += 8) {
                 if (packet + 8 <= row_packets || packet + own < row_packets) {
-                    copies.start<lines>(place({number * (Config::wave / 8), lane() / 8}, {packet, own}),
-                                        from + 16 * packet, row_of(number) < live_rows ? 16 : 0);
+                    copies.start<row_packets % 8 == 0 ? Kind : Fetch::ragged>(
+                        place({number * (Config::wave / 8), lane() / 8}, {packet, own}), from + 16 * packet,
+                        row_of(number) < live_rows ? 16 : 0);
                 }
             }
         }
@@ -79,7 +81,6 @@ public:
 private:
     static constexpr int width = packet_width<Element>;
     static constexpr int row_packets = Config::head_dim / width;
-    static constexpr Lines lines = row_packets % 8 == 0 ? Lines::whole : Lines::ragged;
 
     static SPLITPLAN_FN u32 lane() { return thread_index().x % Config::wave; }
 

@@ -78,7 +78,8 @@ private:
             sources[number] = lesser(QueryRows::row_of(number), heads.count - 1);
         }
         const u64 first = (u64{sequence} * parameters_.extents.heads + heads.first) * Config::head_dim;
-        QueryRows(shared_memory()).fetch(copies_, parameters_.q, first, Config::head_dim, sources, heads.count);
+        QueryRows(shared_memory())
+            .template fetch<Fetch::reused>(copies_, parameters_.q, first, Config::head_dim, sources, heads.count);
     }
 
     /// Always ends a batch, so that K and V take turns at being the older of two.
@@ -137,7 +138,9 @@ private:
         return rows.template read<Tile::parts>({first_row, Tile::line()}, {strip * Tile::parts, Tile::part()});
     }
 
+    /// Two chains of multiplies, since the last step waits for the longer.
     SPLITPLAN_FN void multiply_keys(const Queries& queries, Scores (&scores)[head_tiles]) const {
+        Scores others[head_tiles] = {};
         SPLITPLAN_UNROLL
         for (int at = 0; at < Heads::key_strips * Config::unroll; ++at) {
             const int strip = at / Config::unroll;
@@ -152,8 +155,14 @@ private:
             SPLITPLAN_UNROLL
             for (int tile = 0; tile < head_tiles; ++tile) {
                 Tile::multiply(scores[tile][slice], halves[0], quad_of(queries[tile][strip], 0));
-                Tile::multiply(scores[tile][slice], halves[1], quad_of(queries[tile][strip], 1));
+                Tile::multiply(others[tile][slice], halves[1], quad_of(queries[tile][strip], 1));
             }
+        }
+        SPLITPLAN_UNROLL
+        for (int at = 0; at < head_tiles * Config::unroll * 4; ++at) {
+            const int tile = at / 4 / Config::unroll;
+            const int slice = at / 4 % Config::unroll;
+            scores[tile][slice][at % 4] += others[tile][slice][at % 4];
         }
     }
 

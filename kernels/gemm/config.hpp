@@ -9,7 +9,8 @@
 //   across_tiles             whether a block's share may run from one tile into the next
 //   most_pieces, finish      that a tile's K is cut into
 //   wave, block, matrix      threads, and a `MatrixUnit`
-//   team_m, team_n           the part of a tile that one team adds up; a team is a wave, or `fma_lanes` lanes
+//   resident_blocks          that the plan counts on a compute unit to hold
+//   team_m, team_n            the part of a tile that one team adds up; a team is a wave, or `fma_lanes` lanes
 //   slices                   teams that share such a part, taking turns at granules of K
 //   step, stages, unroll     K that is staged at once; steps that shared memory holds, and that are in flight
 //   aligned, on_lines        whether every piece of every row starts on a packet, and on a cache line, if x and w do

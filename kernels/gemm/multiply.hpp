@@ -13,6 +13,7 @@ class MultiplyTiles {
 public:
     using Parameters = GemmParameters<Config>;
     using Index = typename Config::Index;
+    static constexpr int resident_blocks = Config::resident_blocks;
 
     static SPLITPLAN_FN void run(const Parameters& parameters) {
         constexpr TileLine<Index> line = Config::line;
@@ -86,11 +87,11 @@ private:
 
     template <bool Aligned>
     static SPLITPLAN_FN void add_up(const Parameters& parameters, const Piece<Index>& piece, Sums& sums) {
-        using XPanel = Panel<Config, Config::tile_m, Aligned>;
-        using WPanel = Panel<Config, Config::tile_n, Aligned>;
+        using XPanel = Panel<Config, Config::tile_m, Aligned, (Config::tile_n < Config::n)>;
+        using WPanel = Panel<Config, Config::tile_n, Aligned, (Config::tile_m < Config::m)>;
         const TilePlace<Config> place(piece.tile);
-        const XPanel x(parameters.x + u64{place.rows.first} * Config::k + piece.begin, Config::tile_n * WPanel::pitch);
-        const WPanel w(parameters.w + u64{place.columns.first} * Config::k + piece.begin, 0);
+        const XPanel x(parameters.x, Config::m, place.rows.first, piece.begin, Config::tile_n * WPanel::pitch);
+        const WPanel w(parameters.w, Config::n, place.columns.first, piece.begin, 0);
         const auto stage_at = [](u32 stage) {
             return shared_memory() + stage * stage_bytes(Config::tile_m + Config::tile_n, WPanel::step_bytes);
         };
@@ -123,12 +124,13 @@ private:
             } else {
                 copies.end_batch();
             }
-            SPLITPLAN_UNROLL
-            for (u32 first = 0; first < Config::step / granule; first += Config::slices) {
-                if (done + (first + slice()) * granule < piece.size && !is_spare()) {
-                    add_granule(stage_at(stage) + (first + slice()) * granule_bytes, x, w, sums);
+            constexpr u32 turns = Config::step / granule / Config::slices;
+            repeat<turns, Aligned == Config::aligned ? turns : 1>([&](u32 turn) {
+                const u32 number = turn * Config::slices + slice();
+                if (done + number * granule < piece.size && !is_spare()) {
+                    add_granule(stage_at(stage) + number * granule_bytes, x, w, sums);
                 }
-            }
+            });
             free_stage = stage;
             stage = stage + 1 == Config::stages ? 0 : stage + 1;
         }

@@ -10,7 +10,7 @@ namespace splitplan::kernels {
 ///
 /// The block copies whole aligned packets. So unless the rows are `Aligned` to packets, a staged row starts with a
 /// lead: the bytes that share a packet, and so an allocation, with its first element. Readers shift it out.
-template <class Config, u32 Rows, bool Aligned>
+template <class Config, u32 Rows, bool Aligned, bool Reused>
 class Panel {
 public:
     using Element = typename Config::Element;
@@ -20,8 +20,10 @@ public:
     static constexpr u32 slack = Aligned ? 0 : row_slack;
     static constexpr u32 pitch = step_bytes + slack;
 
-    /// `first` is the piece's first element in the tile's first row; `offset` is the panel's place in a stage.
-    SPLITPLAN_FN Panel(const Element* first, u32 offset) : first_(reinterpret_cast<u64>(first)), offset_(offset) {}
+    /// The panel starts at `position` of row `first_row` in a tensor of `rows`. `offset` is its place in a stage.
+    SPLITPLAN_FN Panel(const Element* tensor, Index rows, Index first_row, Index position, u32 offset)
+        : first_(reinterpret_cast<u64>(tensor + u64{first_row} * Config::k + position)),
+          end_(reinterpret_cast<u64>(tensor) + rows * row_bytes), offset_(offset) {}
 
     /// Starts the copies of the step after `done` elements, of which `left` belong to the piece; zeros follow those up
     /// to the end of their granule. Where it is `Whole`, the piece must cover the step and the slack.
@@ -57,39 +59,80 @@ public:
 
 private:
     static constexpr u64 row_bytes = u64{Config::k} * sizeof(Element);
-    static constexpr Lines lines = Aligned && Config::on_lines ? Lines::whole : Lines::ragged;
+    static constexpr Fetch kind =
+        !Aligned || !Config::on_lines ? Fetch::ragged : (Reused ? Fetch::reused : Fetch::once);
 
     static SPLITPLAN_FN u32 lead_of(u64 address) { return Aligned ? 0 : static_cast<u32>(address % 16); }
 
     /// Lanes that read one packet of eight rows meet in no bank. The slack does that for unaligned rows.
     static SPLITPLAN_FN u32 swizzled(u32 row, u32 packet) { return Aligned ? packet ^ row % 8 : packet; }
 
-    /// Copies `Count` packets of each row from number `First` on. Terms that are constant once the loop is unrolled
-    /// are kept apart.
+    /// One packet's copy, of which the first `bytes` belong to the row's lead and piece.
+    struct Copy {
+        u8* to;
+        u64 from;
+        u32 bytes;
+    };
+
+    /// Copies `Count` packets of each row from number `First` on.
     template <bool Whole, u32 First, u32 Count>
-    static SPLITPLAN_FN void copy_columns(AsyncCopies& copies, u8* rows, u64 origin, u32 left_bytes) {
+    SPLITPLAN_FN void copy_columns(AsyncCopies& copies, u8* rows, u64 origin, u32 left_bytes) const {
         static_assert(Config::block % Count == 0);
+        constexpr u32 pass_rows = Config::block / Count;
+        constexpr u32 passes = divide_up(Rows, pass_rows);
         const u32 thread = thread_index().x % Config::block; // The bound lets the compiler drop most tests of a row.
         const u32 own_row = thread / Count;
         const u32 column = First + thread % Count;
         if (!Whole && 16 * column >= divide_up(left_bytes, granule_bytes) * granule_bytes + slack) {
             return;
         }
-        SPLITPLAN_UNROLL
-        for (u32 row = 0; row < Rows; row += Config::block / Count) {
+        // Terms that are constant once the loop is unrolled are kept apart.
+        const auto copy_in = [&](u32 pass) {
+            const u32 row = pass * pass_rows;
             const u32 excess = lead_of(row * row_bytes);
             const u64 start = origin + own_row * row_bytes + excess;
             const u32 lead = lead_of(start);
             const u32 bytes = Whole ? 16 : lesser(greater(left_bytes + lead, 16 * column) - 16 * column, 16U);
-            const u64 from = start - lead + (bytes == 0 ? 0 : 16 * column) + (row * row_bytes - excess);
-            if (own_row + row < Rows) {
-                copies.start<lines>(rows + (own_row * pitch + 16 * swizzled(own_row + row % 8, column)) + row * pitch,
-                                    reinterpret_cast<const u8*>(from), bytes);
+            return Copy{rows + (own_row * pitch + 16 * swizzled(own_row + row % 8, column)) + row * pitch,
+                        start - lead + (bytes == 0 ? 0 : 16 * column) + (row * row_bytes - excess), bytes};
+        };
+        const auto crosses_end = [&](const Copy& copy) {
+            return !Whole && !Aligned && copy.bytes != 0 && copy.from + 16 > end_;
+        };
+
+        bool any_crosses = false;
+        // A kernel takes the registers of its hungriest path, so one that expects aligned rows skimps on the other.
+        repeat<passes, Aligned == Config::aligned ? passes : 1>([&](u32 pass) {
+            const Copy copy = copy_in(pass);
+            if (own_row + pass * pass_rows < Rows) {
+                any_crosses |= crosses_end(copy);
+                if (!crosses_end(copy)) {
+                    copies.start<kind>(copy.to, reinterpret_cast<const u8*>(copy.from), copy.bytes);
+                }
+            }
+        });
+        SPLITPLAN_UNROLL_BY(1)
+        for (u32 pass = 0; any_crosses && own_row + pass * pass_rows < Rows; ++pass) {
+            if (crosses_end(copy_in(pass))) {
+                copy_elements(copy_in(pass));
             }
         }
     }
 
+    /// For the packet that holds the tensor's end, which cannot be read whole.
+    static SPLITPLAN_FN void copy_elements(const Copy& copy) {
+        FullPacket<Element> packet{};
+        SPLITPLAN_UNROLL
+        for (int at = 0; at < packet_width<Element> - 1; ++at) {
+            if (at * sizeof(Element) < copy.bytes) {
+                packet.set(at, reinterpret_cast<const Element*>(copy.from)[at]);
+            }
+        }
+        *reinterpret_cast<FullPacket<Element>*>(copy.to) = packet;
+    }
+
     u64 first_;
+    u64 end_; ///< Of the tensor.
     u32 offset_;
 };
 

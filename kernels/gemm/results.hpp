@@ -44,18 +44,26 @@ public:
     static SPLITPLAN_FN u32 column_of(u32 number) { return number % row_states * Config::width; }
 
     SPLITPLAN_FN void write(u32 number, const State& state) const {
-        auto* const first =
-            y_ + u64{place_.rows.first + row_of(number)} * Config::n + place_.columns.first + column_of(number);
-        typename Config::Element values[Config::width];
+        const u32 column = column_of(number);
+        Element* const first = y_ + u64{place_.rows.first + row_of(number)} * Config::n + place_.columns.first + column;
+        Outputs outputs;
         SPLITPLAN_UNROLL
         for (u32 at = 0; at < Config::width; ++at) {
-            values[at] = convert<typename Config::Element>(state.at[at]);
+            outputs.at[at] = convert<Element>(state.at[at]);
+        }
+        if (row_of(number) < place_.rows.shared) {
+            return;
+        }
+        if (states_are_whole && reinterpret_cast<u64>(y_) % sizeof(Outputs) == 0) {
+            if (column >= place_.columns.shared) {
+                *reinterpret_cast<Outputs*>(first) = outputs;
+            }
+            return;
         }
         SPLITPLAN_UNROLL
         for (u32 at = 0; at < Config::width; ++at) {
-            const u32 column = column_of(number) + at;
-            if (row_of(number) >= place_.rows.shared && column >= place_.columns.shared && column < Config::tile_n) {
-                first[at] = values[at];
+            if (column + at >= place_.columns.shared && column + at < Config::tile_n) {
+                first[at] = outputs.at[at];
             }
         }
     }
@@ -77,7 +85,15 @@ public:
     }
 
 private:
-    typename Config::Element* y_;
+    using Element = typename Config::Element;
+
+    struct alignas(Config::width * sizeof(Element)) Outputs {
+        Element at[Config::width];
+    };
+
+    static constexpr bool states_are_whole = Config::n % Config::width == 0 && Config::tile_n % Config::width == 0;
+
+    Element* y_;
     PartialsOf<Config> partials_;
     TilePlace<Config> place_;
     Index first_slot_;

@@ -7,17 +7,19 @@
 
 namespace splitplan::kernels {
 
-/// Whether each eight lanes copy one whole cache line. If not, the copies pass through the nearest cache, which
-/// gathers them into lines; that needs room there, which shared memory takes away.
-enum class Lines : u8 { whole, ragged };
+enum class Fetch : u8 {
+    once,   ///< Whole cache lines, each by eight lanes, that will not be needed again. They leave the cache first.
+    reused, ///< Whole lines that other blocks read too.
+    ragged, ///< Parts of lines. The nearest cache gathers them, and needs room that shared memory takes from it.
+};
 
 #if defined(__HIP__)
 
 /// The bytes pass through registers, so a batch of copies has ended before the next begins.
 struct AsyncCopies {
-    template <Lines Copied>
+    template <Fetch Kind>
     static SPLITPLAN_FN void start(void* to, const void* from, u32 bytes) {
-        Words<4> words = Copied == Lines::whole ? load_once(from) : load_packet(from);
+        Words<4> words = Kind == Fetch::once ? load_once(from) : load_packet(from);
         SPLITPLAN_UNROLL
         for (u32 word = 0; word < 4; ++word) {
             const u32 kept = bytes - lesser(bytes, 4 * word);
@@ -40,12 +42,20 @@ private:
 
 #elif defined(__CUDACC__)
 
-/// The copies carry no eviction hint. With one, CUDA 13.0 can assemble them with uniform registers that it never set.
 struct AsyncCopies {
-    template <Lines Copied>
+    template <Fetch Kind>
     static SPLITPLAN_FN void start(void* to, const void* from, u32 bytes) {
         const auto shared = static_cast<u32>(__cvta_generic_to_shared(to));
-        if constexpr (Copied == Lines::whole) {
+        if constexpr (Kind == Fetch::once) {
+            // CUDA 13.0 makes an illegal instruction of a copy with a hint if it can fold a uniform register into the
+            // shared address. The mask prevents that, and changes no address outside a cluster.
+            u64 policy;
+            asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+            asm volatile("cp.async.cg.shared.global.L2::cache_hint.L2::128B [%0], [%1], 16, %2, %3;"
+                         :
+                         : "r"(shared & 0xffffffU), "l"(from), "r"(bytes), "l"(policy)
+                         : "memory");
+        } else if constexpr (Kind == Fetch::reused) {
             asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
                          :
                          : "r"(shared), "l"(from), "r"(bytes)
@@ -73,13 +83,13 @@ struct AsyncCopies {
 class AsyncCopies {
 public:
     /// Fills 16 aligned bytes with the first `bytes` of 16 aligned ones that the launch does not write, then zeros.
-    /// The byte at `from` must be valid even if none is copied.
-    template <Lines Copied>
+    /// All 16 must be valid; where `bytes` is 0, the first.
+    template <Fetch Kind>
     void start(void* to, const void* from, u32 bytes) {
         if (started_ - arrived_ == capacity || (reinterpret_cast<u64>(to) | reinterpret_cast<u64>(from)) % 16 != 0) {
             __builtin_trap();
         }
-        prefetch(from);
+        prefetch(static_cast<const u8*>(from) + (bytes == 0 ? 0 : 15));
         Words<4> words{};
         copy_bytes(&words, from, bytes);
         pending_[started_++ % capacity] = {words, to, batches_};

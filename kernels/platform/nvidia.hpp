@@ -4,14 +4,20 @@
 
 #include "splitplan/kernels/platform/types.hpp"
 
-// Without the bound of one block, the assembler saves registers by spacing out the loads of a batch.
+// Without a bound on blocks, the assembler saves registers by spacing out the loads of a batch.
 #define SPLITPLAN_ENTRY(name, block_size, Kernel)                                                                      \
-    extern "C" __global__ void __launch_bounds__(block_size, 1)                                                        \
+    extern "C" __global__ void __launch_bounds__(block_size, ::splitplan::kernels::resident_blocks<Kernel>)            \
         name(const __grid_constant__ Kernel::Parameters parameters) {                                                  \
         Kernel::run(parameters);                                                                                       \
     }
 
 namespace splitplan::kernels {
+
+/// How many blocks must fit the registers of a compute unit: one, unless the kernel names a number.
+template <class Kernel, class = const int>
+inline constexpr int resident_blocks = 1;
+template <class Kernel>
+inline constexpr int resident_blocks<Kernel, decltype(Kernel::resident_blocks)> = Kernel::resident_blocks;
 
 SPLITPLAN_FN Index3 thread_index() { return {threadIdx.x, threadIdx.y, threadIdx.z}; }
 SPLITPLAN_FN Index3 block_index() { return {blockIdx.x, blockIdx.y, blockIdx.z}; }

@@ -1,11 +1,12 @@
 #include "support/compile_target.hpp"
 
 #include "splitplan/json/profile.hpp"
+#include "splitplan/runtime/emit/resources.hpp"
 #include "splitplan/runtime/modules.hpp"
 #include "splitplan/runtime/source.hpp"
 #include "support/process.hpp"
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
 
 namespace splitplan::test {
 
@@ -31,24 +32,17 @@ bool compiles_for_amd() { return compile_profile().device.architecture.starts_wi
 
 std::string compile(const Plan& plan) { return compiler().compile(generate_source(plan.launches).text, plan.device); }
 
-// The kernels' metadata is MessagePack, in an ELF note whose name is padded to eight bytes.
-u64 scratch_bytes(const std::string& code) {
-    const std::string_view note_name("AMDGPU\0\0", 8);
-    const std::size_t note = code.find(note_name);
-    REQUIRE(note != std::string::npos);
-    const auto kernels = nlohmann::json::from_msgpack(code.substr(note + note_name.size()), false).at("amdhsa.kernels");
+u64 scratch_bytes(const Plan& plan, const std::string& code) {
+    const std::vector<Resources> kernels = read_resources(plan, code);
     REQUIRE(!kernels.empty());
-    u64 most = 0;
-    for (const auto& kernel : kernels) {
-        most = std::max(most, kernel.at(".private_segment_fixed_size").get<u64>());
-    }
-    return most;
+    return std::ranges::max(kernels, {}, &Resources::scratch_bytes).scratch_bytes;
 }
 
 std::string disassemble(const std::string& code) {
-    const Outcome outcome = shell(fmt::format("cat >code.o && '{}' -d --mcpu={} code.o", SPLITPLAN_OBJDUMP,
-                                              compile_profile().device.architecture),
-                                  code);
+    const std::string tool =
+        compiles_for_amd() ? fmt::format("'{}' -d --mcpu={}", SPLITPLAN_OBJDUMP, compile_profile().device.architecture)
+                           : fmt::format("'{}' -c", SPLITPLAN_NVDISASM);
+    const Outcome outcome = shell(fmt::format("cat >code.o && {} code.o", tool), code);
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     return outcome.out;
 }

@@ -14,10 +14,10 @@ bool compiles_for_amd();
 /// The code object of the plan's launches.
 std::string compile(const Plan& plan);
 
-/// The most scratch memory that a thread of any kernel in an AMD code object takes.
-u64 scratch_bytes(const std::string& code);
+/// The most scratch memory that a thread of any kernel in the plan's code object takes.
+u64 scratch_bytes(const Plan& plan, const std::string& code);
 
-/// The instructions of an AMD code object, as text.
+/// The instructions of a code object, as text.
 std::string disassemble(const std::string& code);
 
 } // namespace splitplan::test

@@ -8,7 +8,7 @@ namespace splitplan::gemm {
 
 namespace {
 
-constexpr Pipeline usual_pipeline{256, 40 << 10, 80 << 10};
+constexpr Pipeline usual_pipeline{usual_block_size, 40 << 10, 80 << 10};
 constexpr auto other_pipelines = std::to_array<Pipeline>({
     {256, 64 << 10, 64 << 10},
     {256, 20 << 10, 64 << 10},
@@ -68,18 +68,24 @@ private:
         return rule_.near(ceil_div(setting_.problem.k, std::max<u64>(chunk, 1)), setting_.granule);
     }
 
+    /// A thread that writes several outputs of a large tile can do so in one store, if the tile holds whole fours.
+    [[nodiscard]] u64 even_tile_n(u64 tile_m, u64 tiles_n) const {
+        const u64 tile_n = ceil_div(n_, tiles_n);
+        return tile_m * tile_n > usual_pipeline.threads ? std::min(ceil_multiple(tile_n, widest_state), n_) : tile_n;
+    }
+
     void add_tiles(u64 tile_m, u64 tiles_m) {
         Schedule schedule{.matrix = matrix_unit_of(profile_.device, setting_.problem.dtype), .tile_m = tile_m};
         tried_.clear();
         // Whole tiles, as many for each compute unit.
         for (const u64 halves : {1U, 2U, 4U, 8U}) {
-            schedule.tile_n = ceil_div(n_, std::max<u64>(units_ * halves / 2 / tiles_m, 1));
+            schedule.tile_n = even_tile_n(tile_m, std::max<u64>(units_ * halves / 2 / tiles_m, 1));
             if (schedule.tile_n <= largest_tile_n && (halves <= 2 || schedule.tile_n >= tile_m)) {
                 add_cut(dictated_.value_or(rule_.near(1, setting_.granule)), schedule);
             }
         }
         for (u64 most_n = 8; most_n <= largest_tile_n && most_n < 2 * std::max<u64>(n_, 8); most_n *= 2) {
-            schedule.tile_n = n_ >= 8 * most_n ? most_n : ceil_div(n_, ceil_div(n_, most_n));
+            schedule.tile_n = n_ >= 8 * most_n ? most_n : even_tile_n(tile_m, ceil_div(n_, most_n));
             if (4 * most_n >= std::min(tile_m, n_) && (most_n <= 32 * tile_m || listed_.empty())) {
                 add_splits(tiles_m * ceil_div(n_, most_n), schedule);
             }

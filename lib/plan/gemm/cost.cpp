@@ -20,6 +20,7 @@ constexpr double first_piece_steps = 31;
 constexpr double further_piece_steps = 21;
 constexpr double slice_steps = 1.2;
 constexpr double step_round_trips = 0.55;
+constexpr double lone_step_round_trips = 2.7; ///< Where a unit asks for a step only when the one before has arrived.
 constexpr double run_start_bytes = 6.3;
 constexpr double ragged_unit_slowdown = 1.4;
 constexpr double full_unit_slowdown = 0.035;  ///< Memory is slower with far more in flight than it needs.
@@ -92,7 +93,8 @@ Workload workload(const Setting& setting, const Schedule& schedule, const Tiling
     work.written_bytes = output_slowdown * real(problem.m * problem.n * setting.element_bytes);
     work.block_bytes = real((schedule.tile_m + schedule.tile_n) * setting.element_bytes) * length *
                        (tiling.on_lines ? 1 : ragged_unit_slowdown);
-    work.round_trips = pieces * (1 + std::max(steps / in_flight - 1, 0.0) * step_round_trips);
+    work.round_trips = pieces * (1 + std::max(steps / in_flight - 1, 0.0) *
+                                         (in_flight * resident == 1 ? lone_step_round_trips : step_round_trips));
     work.instructions =
         pieces * (steps * (step_instructions + lane.copying + lane.adding) + lane.ending) * (1 + hiding_waves / waves);
     work.tail_instructions = lane.adding * (1 + queued_step_share * queued_steps) + lane.ending;

@@ -18,6 +18,7 @@ public:
         kernel.define_flag("across_tiles", schedule_.sharing == Sharing::across_tiles);
         kernel.define_flag("aligned", tiling_.aligned);
         kernel.define_flag("on_lines", tiling_.on_lines);
+        kernel.define("resident_blocks", comes_in_pairs() ? 2 : 1);
         kernel.define("team_m", tiling_.team_m);
         kernel.define("team_n", tiling_.team_n);
         kernel.define("slices", schedule_.slices);
@@ -45,6 +46,16 @@ public:
     }
 
 private:
+    /// Two such blocks just fit a unit's registers. One that took a few more would run alone, with half the bytes in
+    /// flight that its plan counts on.
+    [[nodiscard]] bool comes_in_pairs() const {
+        const TeamLimits limits(schedule_.matrix, setting_.device.wave_size);
+        return schedule_.block_size == usual_block_size && schedule_.sharing == Sharing::per_tile &&
+               2 * tiling_.team_m * tiling_.team_n <= limits.most_outputs &&
+               tiling_.blocks > setting_.device.compute_units &&
+               2 * tiling_.shared_bytes <= setting_.device.max_shared_bytes;
+    }
+
     /// Leaves room for a share or a ring of steps past the end.
     [[nodiscard]] bool fits_narrow_index() const {
         const Problem& problem = setting_.problem;

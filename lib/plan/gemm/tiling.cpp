@@ -13,7 +13,6 @@ using kernels::u32;
 constexpr u64 workspace_alignment = 256;
 
 constexpr u64 max_merge_lanes = 32;
-constexpr u64 widest_state = 4;
 
 u32 narrow(u64 value) { return static_cast<u32>(value); }
 

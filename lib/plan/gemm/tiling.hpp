@@ -7,7 +7,9 @@
 
 namespace splitplan::gemm {
 
+inline constexpr u64 usual_block_size = 256;
 inline constexpr u64 merge_block_size = 128;
+inline constexpr u64 widest_state = 4; ///< The most outputs that a thread finishes at once.
 inline constexpr u64 partials_a_lane = kernels::partials_in_flight(sizeof(float)); ///< That it reads at once.
 
 // Past these a kernel would be slow to compile, or would not fit its registers.

@@ -24,7 +24,7 @@ TEST_CASE("attention compiles at head size 128, on AMD with no scratch and on CD
         const std::string code = compile(plan);
         CHECK(code.starts_with("\177ELF"));
         if (compiles_for_amd()) {
-            CHECK(scratch_bytes(code) == 0);
+            CHECK(scratch_bytes(plan, code) == 0);
             CHECK(contains(disassemble(code), "v_mfma_f32_16x16x") == (plan.device.wave_size == 64));
         }
     }

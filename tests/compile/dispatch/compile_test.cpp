@@ -19,7 +19,7 @@ TEST_CASE("the probe, copy and fill compile, on AMD with 16-byte accesses and no
         const std::string code = compile(plan);
         CHECK(code.starts_with("\177ELF"));
         if (compiles_for_amd()) {
-            CHECK(scratch_bytes(code) == 0);
+            CHECK(scratch_bytes(plan, code) == 0);
             CHECK(contains(disassemble(code), access));
         }
     }

@@ -17,7 +17,7 @@ TEST_CASE("gemm compiles, on AMD with no scratch and for halves on CDNA with MFM
         const std::string code = compile(plan);
         CHECK(code.starts_with("\177ELF"));
         if (compiles_for_amd()) {
-            CHECK(scratch_bytes(code) == 0);
+            CHECK(scratch_bytes(plan, code) == 0);
             CHECK(contains(disassemble(code), "v_mfma_f32_16x16x") ==
                   (plan.device.wave_size == 64 && !contains(fields, "f32")));
         }

@@ -24,7 +24,7 @@ TEST_CASE("the kernels of usual reductions compile, on AMD with 16-byte loads an
         const std::string code = compile(plan);
         CHECK(code.starts_with("\177ELF"));
         if (compiles_for_amd()) {
-            CHECK(scratch_bytes(code) == 0);
+            CHECK(scratch_bytes(plan, code) == 0);
             CHECK(contains(disassemble(code),
                            profile.device.wave_size == 64 ? "global_load_dwordx4" : "global_load_b128"));
         }
