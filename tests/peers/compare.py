@@ -64,7 +64,7 @@ def measure(problem: Problem, library: ctypes.CDLL, stopwatch: Stopwatch, compil
     count = max(2, min(MOST_COPIES, ROTATION_BYTES // work.bytes_moved))
     copies = [work.random_inputs() for _ in range(count)]
     row: Row = {"problem": problem, "family": work.family, "gpu": torch.cuda.get_device_name()}
-    row |= {"floor_us": floor_us(stopwatch, work.bytes_moved, count), "peers_us": {}, "failed": {}}
+    row |= {"peers_us": {}, "failed": {}}
     checked_peers = work.peers(compiled)
     for name, call in (checked_peers | work.unchecked_peers()).items():
         try:
@@ -73,6 +73,8 @@ def measure(problem: Problem, library: ctypes.CDLL, stopwatch: Stopwatch, compil
             row["peers_us"][name] = stopwatch.time_us(call, copies)
         except Exception as error:  # A peer may fail in any way; that is a finding, and the run goes on.
             row["failed"][name] = str(error)[:200]
+    # After the peers: the first graphs of a process can be of a faster kind than any contestant's.
+    row["floor_us"] = floor_us(stopwatch, work.bytes_moved, count)
     try:
         row["splitplan_us"] = splitplan_us(library, work, stopwatch, copies)
     except (RuntimeError, WrongResultError) as error:
