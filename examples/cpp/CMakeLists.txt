@@ -8,7 +8,7 @@ if(SPLITPLAN_GIT)
   FetchContent_Declare(splitplan GIT_REPOSITORY "${SPLITPLAN_GIT}" GIT_TAG origin/HEAD)
   FetchContent_MakeAvailable(splitplan)
 else()
-  find_package(splitplan 0.1 REQUIRED COMPONENTS json)
+  find_package(splitplan 0.2 REQUIRED COMPONENTS json)
 endif()
 
 add_executable(choose_split choose_split.cpp)
