@@ -12,8 +12,9 @@ namespace {
 
 u64 within_limit(u64 cases) {
     if (cases > max_sweep_cases) {
-        throw FatalError(Status::bad_input,
-                         fmt::format("problems: the sweep has more than the limit of {} cases; divide the file", max_sweep_cases));
+        throw FatalError(
+            Status::bad_input,
+            fmt::format("problems: the sweep has more than the limit of {} cases; divide the file", max_sweep_cases));
     }
     return cases;
 }

@@ -50,8 +50,8 @@ private:
     std::optional<u64> count_;
 };
 
-inline constexpr Field sweeps_option{
-    "problems", "FILE", "Problems, plans or sweeps, as JSON Lines or a JSON array; - is standard input"};
+inline constexpr Field sweeps_option{"problems", "FILE",
+                                     "Problems, plans or sweeps, as JSON Lines or a JSON array; - is standard input"};
 inline constexpr Field shard_option{"shard", "I/N", "Take every Nth case, from case I; I counts from 0"};
 
 } // namespace splitplan::app

@@ -5,8 +5,10 @@
 
 namespace splitplan::app {
 
-inline constexpr Field cache_option{"cache", "STATE", "cold (default: evict it, and give each call its own inputs) or warm"};
-inline constexpr Field launch_option{"launch", "MODE", "graph (default: replay a captured graph) or stream (plain launches)"};
+inline constexpr Field cache_option{"cache", "STATE",
+                                    "cold (default: evict it, and give each call its own inputs) or warm"};
+inline constexpr Field launch_option{"launch", "MODE",
+                                     "graph (default: replay a captured graph) or stream (plain launches)"};
 
 inline Method read_method(const Arguments& arguments, bool emulated, u64 usual_samples) {
     constexpr u64 max_samples = 100'000;

@@ -9,6 +9,8 @@ Command bench_command();
 Command devices_command();
 Command calibrate_command();
 
-inline CommandGroup running_commands() { return {"Running", {run_command(), bench_command(), devices_command(), calibrate_command()}}; }
+inline CommandGroup running_commands() {
+    return {"Running", {run_command(), bench_command(), devices_command(), calibrate_command()}};
+}
 
 } // namespace splitplan::app

@@ -23,8 +23,11 @@ template <u32 Most, class Config, class Index>
 SPLITPLAN_FN void merge_splits(const ReduceParameters<Config>& parameters, Index first_output, u32 count) {
     using State = typename Config::Reduction::State;
     merge_each<Config, Config::merge_lanes, Most>(
-        count, [&](u32 output, u32 lane) {
- return merge_lane_partials<Config, Config::splits, 1, partials_in_flight(sizeof(State))>(partials_of(parameters), (first_output + output) * Config::splits, Config::splits, lane); },
+        count,
+        [&](u32 output, u32 lane) {
+            return merge_lane_partials<Config, Config::splits, 1, partials_in_flight(sizeof(State))>(
+                partials_of(parameters), (first_output + output) * Config::splits, Config::splits, lane);
+        },
         [&](u32 output, State state) { write_result(parameters, first_output + output, state); });
 }
 
@@ -55,7 +58,7 @@ public:
     /// The whole block calls this after its last `emit`, naming the tile's outputs.
     SPLITPLAN_FN void complete(Index first_output, u32 count) const {
         if constexpr (Config::finish == Finish::single_launch) {
-if (ticket_.is_last(SharedLayout<Config>::flag())) {
+            if (ticket_.is_last(SharedLayout<Config>::flag())) {
                 merge_splits<Config::tile_outputs>(parameters_, first_output, count);
             }
         }

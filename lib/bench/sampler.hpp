@@ -66,7 +66,9 @@ private:
 };
 
 /// How many runs of `each_us` fit in `budget_us`.
-inline u64 runs_within(double budget_us, double each_us) { return static_cast<u64>(budget_us / std::max(each_us, 1.0)); }
+inline u64 runs_within(double budget_us, double each_us) {
+    return static_cast<u64>(budget_us / std::max(each_us, 1.0));
+}
 
 /// The median of `count` samples.
 double median_of(const Sample& sample, u64 count);

@@ -66,7 +66,8 @@ Json parse_json(std::string_view text) {
     } catch (const Json::exception& error) {
         std::string message = error.what();
         // The caller may have named the line of a file.
-        if (const std::size_t at = message.find("at line 1, "); at != std::string::npos && text.find('\n') >= text.size() - 1) {
+        if (const std::size_t at = message.find("at line 1, ");
+            at != std::string::npos && text.find('\n') >= text.size() - 1) {
             message.replace(at, std::string_view("at line 1, ").size(), "at ");
         }
         refuse("JSON: {}", message.substr(message.find(' ') + 1, 240)); // Less the library's error code.

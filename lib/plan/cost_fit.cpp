@@ -8,9 +8,9 @@ namespace splitplan {
 
 namespace {
 
-constexpr std::array fitted{&Costs::launch_us,        &Costs::latency_us,       &Costs::read_gbs,
-                            &Costs::write_gbs,        &Costs::unit_gbs,         &Costs::unit_instructions_per_us,
-                            &Costs::block_start_us,   &Costs::step_us,          &Costs::single_launch_us,
+constexpr std::array fitted{&Costs::launch_us,        &Costs::latency_us,    &Costs::read_gbs,
+                            &Costs::write_gbs,        &Costs::unit_gbs,      &Costs::unit_instructions_per_us,
+                            &Costs::block_start_us,   &Costs::step_us,       &Costs::single_launch_us,
                             &Costs::second_launch_us, &Costs::merge_round_us};
 static_assert(sizeof(Costs) == fitted.size() * sizeof(double), "every cost is fitted");
 
@@ -41,7 +41,8 @@ public:
         double step = first_step;
         for (int move = 0; move < most_moves && step > last_step; ++move) {
             Point ahead;
-            std::ranges::transform(best.point, previous, ahead.begin(), [](double now, double was) { return 2 * now - was; });
+            std::ranges::transform(best.point, previous, ahead.begin(),
+                                   [](double now, double was) { return 2 * now - was; });
             const Scored found = explore(score(ahead), step);
             const bool stood_still = previous == best.point;
             previous = best.point;

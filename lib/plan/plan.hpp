@@ -22,7 +22,8 @@ struct OperationList {
     using Operation = std::variant<Problems...>;
     using Schedule = std::variant<typename Problems::Schedule...>;
 };
-using Operations = OperationList<reduce::Problem, attention::Problem, gemm::Problem, dispatch::Problem, transfer::Problem>;
+using Operations =
+    OperationList<reduce::Problem, attention::Problem, gemm::Problem, dispatch::Problem, transfer::Problem>;
 
 using Operation = Operations::Operation;
 using Schedule = Operations::Schedule;

@@ -33,8 +33,12 @@ Profiles& Campaign::profiles() {
 }
 
 TimingKey Campaign::key_of(const Entrant& entrant) {
-    return {problem_key(entrant.plan.problem), device_key(entrant.plan.device), machine().gpu, machine().compiler,
-            to_text(method_to_json(method())), entrant.kernel};
+    return {problem_key(entrant.plan.problem),
+            device_key(entrant.plan.device),
+            machine().gpu,
+            machine().compiler,
+            to_text(method_to_json(method())),
+            entrant.kernel};
 }
 
 /// Fills in the timings that the store has, and returns the other entrants.

@@ -62,7 +62,8 @@ double parse_duration(std::string_view field, std::string_view text) {
     constexpr auto units = std::to_array<std::pair<std::string_view, double>>(
         {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}});
     const std::size_t digits = text.find_last_of("0123456789.") + 1;
-    const auto* const unit = std::ranges::find(units, canonical_name(text.substr(digits)), [](const auto& each) { return each.first; });
+    const auto* const unit =
+        std::ranges::find(units, canonical_name(text.substr(digits)), [](const auto& each) { return each.first; });
     if (digits == 0 || unit == units.end() || parse_real(field, text.substr(0, digits)) <= 0) {
         refuse("{}: {} is no duration; give one above zero, such as 500ms, 2s or 5m", field, in_quotes(text));
     }
@@ -79,7 +80,8 @@ double parse_percentage(std::string_view field, std::string_view text) {
 
 Shard Shard::parse(std::string_view text) {
     const std::vector<std::string_view> parts = split_at('/', text);
-    const Shard shard = parts.size() == 2 ? Shard{parse_size("shard", parts[0]), parse_size("shard", parts[1])} : Shard{0, 0};
+    const Shard shard =
+        parts.size() == 2 ? Shard{parse_size("shard", parts[0]), parse_size("shard", parts[1])} : Shard{0, 0};
     if (shard.index >= shard.count) {
         refuse("shard: {} is none; give I/N with I from 0 to N - 1, such as 0/4", in_quotes(text));
     }

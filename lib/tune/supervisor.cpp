@@ -62,7 +62,8 @@ bool Supervisor::await_message(std::optional<double> limit_s) {
         StopSignals::throw_if_asked();
         const bool late = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() >=
                           limit_s.value_or(HUGE_VAL);
-        std::array<pollfd, 2> sockets{{{worker_->sockets.parent.get(), POLLIN, 0}, {compilers_.waiting_on(), POLLOUT, 0}}};
+        std::array<pollfd, 2> sockets{
+            {{worker_->sockets.parent.get(), POLLIN, 0}, {compilers_.waiting_on(), POLLOUT, 0}}};
         poll(sockets.data(), sockets.size(), late ? 0 : poll_ms);
         if (sockets[1].revents != 0) {
             compilers_.pass_on();
@@ -86,9 +87,10 @@ Supervisor::Reply Supervisor::await_reply() {
         if (!text) {
             // SIGKILL comes from outside, as when memory runs short.
             const int signal = worker_->process.wait();
-            reply.failure = {.outcome = Outcome::faulted,
-                             .error = fmt::format("the worker process died: {}", signal != 0 ? strsignal(signal) : "it exited"),
-                             .lasting = running && signal != SIGKILL};
+            reply.failure = {
+                .outcome = Outcome::faulted,
+                .error = fmt::format("the worker process died: {}", signal != 0 ? strsignal(signal) : "it exited"),
+                .lasting = running && signal != SIGKILL};
             break;
         }
         Json message = Json::parse(*text);
@@ -101,7 +103,8 @@ Supervisor::Reply Supervisor::await_reply() {
             reply.answer = std::move(message);
             return reply;
         }
-        reply.entrant = message.empty() ? std::nullopt : std::optional<std::size_t>(message["entrant"].get<std::size_t>());
+        reply.entrant =
+            message.empty() ? std::nullopt : std::optional<std::size_t>(message["entrant"].get<std::size_t>());
         running = message.value("running", false);
     }
     worker_.reset();
@@ -127,7 +130,8 @@ void Supervisor::measure(std::vector<Entrant*> entrants, const Entrant* untuned)
         }
         if (!reply.answer.is_null() || !reply.entrant) {
             for (std::size_t at = 0; at < entrants.size(); ++at) {
-                entrants[at]->timing = reply.answer.is_null() ? reply.failure : timing_from_json(reply.answer["timings"][at]);
+                entrants[at]->timing =
+                    reply.answer.is_null() ? reply.failure : timing_from_json(reply.answer["timings"][at]);
             }
             return;
         }

@@ -20,7 +20,8 @@ Json timing_to_json(const Timing& timing) {
 Timing timing_from_json(const Json& record) {
     const Fields fields("record", record);
     Timing timing;
-    timing.outcome = fields.choice<Outcome>("status").value_or(fields.flag("verified") == true ? Outcome::ok : Outcome::wrong);
+    timing.outcome =
+        fields.choice<Outcome>("status").value_or(fields.flag("verified") == true ? Outcome::ok : Outcome::wrong);
     timing.error = fields.text("error").value_or("");
     if (timing.ok()) {
         timing.time = statistics_from_json(record);

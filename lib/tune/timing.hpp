@@ -8,7 +8,8 @@ namespace splitplan {
 enum class Outcome : std::uint8_t { ok, refused, wrong, faulted, hung, skipped };
 
 inline Names names_of(Outcome /*outcome*/) {
-    static constexpr auto names = std::to_array<std::string_view>({"ok", "refused", "wrong", "faulted", "hung", "skipped"});
+    static constexpr auto names =
+        std::to_array<std::string_view>({"ok", "refused", "wrong", "faulted", "hung", "skipped"});
     return names;
 }
 

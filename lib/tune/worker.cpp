@@ -28,10 +28,11 @@ public:
     void serve() {
         Profiles profiles(&session_);
         const Profile& profile = profiles.find("");
-        send_message(socket_, to_text({{"backend", name_of(session_.kind())},
-                                       {"machine", machine_to_json(session_)},
-                                       {"compiler", load_backend(name_of(session_.kind())).compiler().identity(profile.device)},
-                                       {"profile", session_.emulated() ? Json() : profile_to_json(profile)}}));
+        send_message(socket_,
+                     to_text({{"backend", name_of(session_.kind())},
+                              {"machine", machine_to_json(session_)},
+                              {"compiler", load_backend(name_of(session_.kind())).compiler().identity(profile.device)},
+                              {"profile", session_.emulated() ? Json() : profile_to_json(profile)}}));
         while (const auto job = receive_message(socket_)) {
             started_ = Clock::now();
             if (!sampler_) {

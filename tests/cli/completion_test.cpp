@@ -33,7 +33,8 @@ TEST_CASE("zsh and fish take their scripts, and offer values") {
         MESSAGE("skipped: zsh or fish is not installed");
         return;
     }
-    const Outcome fish = shell(R"(HOME=$PWD fish -c 'splitplan completion fish | source; complete -C "splitplan plan --dtype bf"')");
+    const Outcome fish =
+        shell(R"(HOME=$PWD fish -c 'splitplan completion fish | source; complete -C "splitplan plan --dtype bf"')");
     CHECK(fish.out.starts_with("bf16"));
     CHECK(fish.err.empty());
 

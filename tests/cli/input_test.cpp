@@ -3,16 +3,17 @@
 namespace splitplan::test {
 
 TEST_CASE("problems as people save them give the clean file's plans") {
-    const Outcome clean = shell("splitplan plan --problems -",
-                                R"({"op": "argmax", "shape": [32768, 1000000], "axes": [1], "dtype": "bf16", "device": "h100"}
-                                   {"dim": 1048576, "policy": "padded", "splits": 4096, "batch_invariant": true})");
-    const Outcome messy =
+    const Outcome clean =
         shell("splitplan plan --problems -",
-              "\xEF\xBB\xBF# Saved on Windows\r\n\r\n"
-              R"({"op": "ArgMax", "shape": ["32k", 1e6,], "axes": "-1", "dtype": "BFloat16", "device": "H100"} // first)"
-              "\r\n\r\n"
-              R"({"dim": "1Mi", /* second */ "policy": "PADDED", "splits": 4096.0, "batch_invariant": "True",})"
-              "\r\n");
+              R"({"op": "argmax", "shape": [32768, 1000000], "axes": [1], "dtype": "bf16", "device": "h100"}
+                                   {"dim": 1048576, "policy": "padded", "splits": 4096, "batch_invariant": true})");
+    const Outcome messy = shell(
+        "splitplan plan --problems -",
+        "\xEF\xBB\xBF# Saved on Windows\r\n\r\n"
+        R"({"op": "ArgMax", "shape": ["32k", 1e6,], "axes": "-1", "dtype": "BFloat16", "device": "H100"} // first)"
+        "\r\n\r\n"
+        R"({"dim": "1Mi", /* second */ "policy": "PADDED", "splits": 4096.0, "batch_invariant": "True",})"
+        "\r\n");
     CHECK(lines_in(clean.out) == 2);
     CHECK(messy.err.empty());
     CHECK(messy.out == clean.out);
@@ -20,9 +21,13 @@ TEST_CASE("problems as people save them give the clean file's plans") {
 
 TEST_CASE("a profile as people save it gives the clean one, and its errors keep their lines") {
     const std::string command = "cat > my.json && splitplan devices --device my.json";
-    const Json clean = json_from(command, R"({"base": "h100", "name": "#1", "cache_bytes": 33554432, "read_gbs": 2000, "compute_units": 64})");
-    CHECK(json_from(command, "\xEF\xBB\xBF# Half a GPU\r\n{\r\n\"base\": \"H100\", \"name\": \"#1\", # isn't \"whole\r\n\r\n"
-                             "\"cache_bytes\": \"32Mi\", \"read_gbs\": \"2e3\", // measured\r\n\"compute_units\": 64.0,\r\n}\r\n") == clean);
+    const Json clean = json_from(
+        command, R"({"base": "h100", "name": "#1", "cache_bytes": 33554432, "read_gbs": 2000, "compute_units": 64})");
+    CHECK(json_from(
+              command,
+              "\xEF\xBB\xBF# Half a GPU\r\n{\r\n\"base\": \"H100\", \"name\": \"#1\", # isn't \"whole\r\n\r\n"
+              "\"cache_bytes\": \"32Mi\", \"read_gbs\": \"2e3\", // measured\r\n\"compute_units\": 64.0,\r\n}\r\n") ==
+          clean);
     CHECK(contains(shell(command, "/* one\ntwo */ {\n\"base\" 3}").err, "line 3"));
 }
 
@@ -34,7 +39,9 @@ TEST_CASE("input at each stated limit is taken, and past it refused") {
     check_bad_input("splitplan plan --op max --dtype u16 --shape 4194304T", "2^62");
 
     const auto nested = [](std::size_t depth) {
-        return shell("splitplan plan --problems -", "{\"dim\": " + std::string(depth - 1, '[') + std::string(depth - 1, ']') + "}").err;
+        return shell("splitplan plan --problems -",
+                     "{\"dim\": " + std::string(depth - 1, '[') + std::string(depth - 1, ']') + "}")
+            .err;
     };
     CHECK(contains(nested(64), "give a single value"));
     CHECK(contains(nested(65), "64 levels"));
@@ -43,18 +50,24 @@ TEST_CASE("input at each stated limit is taken, and past it refused") {
     for (const char* const flag : {"--problems", "--plan", "--dim 8 --device"}) {
         check_bad_input(fmt::format("splitplan plan {} /dev/zero", flag), "16 MiB");
     }
-    check_bad_input(R"(printf '\x93NUMPY\x01\x00\x50\x00%-80s0' "{'descr':'|u1','fortran_order':True,'shape':(1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1)}" > x.npy
+    check_bad_input(
+        R"(printf '\x93NUMPY\x01\x00\x50\x00%-80s0' "{'descr':'|u1','fortran_order':True,'shape':(1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1)}" > x.npy
                        splitplan run --op sum --input x.npy)",
-                    "'x.npy': its rank is past the limit of 16");
+        "'x.npy': its rank is past the limit of 16");
 }
 
 TEST_CASE("CSV cells that start like a formula stay text, and negative numbers stay numbers") {
     const std::string csv = shell("splitplan plan --problems - --dim 8 --format csv | cut -d, -f1",
-                                  R"({"name": "=1+1"} {"name": "+1"} {"name": "-1"} {"name": "@A1"} {"name": "a=b"})").out;
+                                  R"({"name": "=1+1"} {"name": "+1"} {"name": "-1"} {"name": "@A1"} {"name": "a=b"})")
+                                .out;
     CHECK(csv == "name\n'=1+1\n'+1\n'-1\n'@A1\na=b\n");
     const auto first_values = [](std::string_view bytes) {
-        return shell(fmt::format(R"(printf '\x93NUMPY\x01\x00\x40\x00%-64s{}' "{{'descr':'<f2','fortran_order':False,'shape':(1,)}}" > x.npy
-                                    splitplan run --op max --input x.npy --backend emulator --format csv | cut -d, -f7)", bytes)).out;
+        return shell(
+                   fmt::format(
+                       R"(printf '\x93NUMPY\x01\x00\x40\x00%-64s{}' "{{'descr':'<f2','fortran_order':False,'shape':(1,)}}" > x.npy
+                                    splitplan run --op max --input x.npy --backend emulator --format csv | cut -d, -f7)",
+                       bytes))
+            .out;
     };
     CHECK(first_values(R"(\x00\xbe)") == "first_values\n-1.5\n");
     CHECK(first_values(R"(\x00\xfc)") == "first_values\n'-inf\n");

@@ -11,7 +11,8 @@ namespace splitplan::test {
 inline std::string output_of(std::string_view script) {
     const Outcome outcome = shell(fmt::format(R"(set -eu; export SPLITPLAN_BACKEND=emulator; source='{}'
         status() {{ "$@" >out 2>err && echo 0 || echo $?; }}
-        {})", SPLITPLAN_SOURCE_DIR, script));
+        {})",
+                                              SPLITPLAN_SOURCE_DIR, script));
     INFO(outcome.out, outcome.err);
     REQUIRE(outcome.status == 0);
     return outcome.out;

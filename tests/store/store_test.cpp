@@ -16,9 +16,13 @@ Plan sum_with(std::string_view keys, std::string_view device = "h100") {
     return plan_from(fmt::format(R"({{"op": "sum", "dim": 4096{}}})", keys), device);
 }
 
-StoredTiming timing_of(const Plan& plan, double time_us, std::string_view gpu = "Test GPU", std::string_view status = "ok") {
+StoredTiming timing_of(const Plan& plan, double time_us, std::string_view gpu = "Test GPU",
+                       std::string_view status = "ok") {
     return {{problem_key(plan.problem), device_key(plan.device), std::string(gpu), "compiler", "{}", kernel_key(plan)},
-            std::string(status), time_us, to_text(candidate_to_json(plan)), ""};
+            std::string(status),
+            time_us,
+            to_text(candidate_to_json(plan)),
+            ""};
 }
 
 struct TestStore {
@@ -78,7 +82,8 @@ TEST_CASE_FIXTURE(TestStore, "a time replaces a fault but no time, and a wrong r
     const Plan plan = sum_with("");
     const auto after = [&](double time_us, std::string_view status) {
         add(timing_of(plan, time_us, "'); DROP TABLE timings; --", status));
-        const StoredTiming kept = store.find(timing_of(plan, 0, "'); DROP TABLE timings; --").key).value_or(StoredTiming{});
+        const StoredTiming kept =
+            store.find(timing_of(plan, 0, "'); DROP TABLE timings; --").key).value_or(StoredTiming{});
         return fmt::format("{} {}", kept.status, kept.time_us.value_or(0));
     };
     CHECK(after(1, "hung") == "hung 1");

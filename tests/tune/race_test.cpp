@@ -24,7 +24,8 @@ Entrants entrants_of(std::string_view json, u64 most) {
 }
 
 const Entrant& choice_of(const Entrants& entrants, Policy policy) {
-    const auto found = std::ranges::find_if(entrants.list, [&](const Entrant& each) { return std::ranges::count(each.policies, policy) != 0; });
+    const auto found = std::ranges::find_if(
+        entrants.list, [&](const Entrant& each) { return std::ranges::count(each.policies, policy) != 0; });
     REQUIRE(found != entrants.list.end());
     return *found;
 }
@@ -69,10 +70,12 @@ TEST_CASE("a drifting clock favours no runner") {
 
 TEST_CASE("a race ends on precision, samples or time, and keeps who must stay") {
     const auto steady = [](double time_us) { return [=] { return time_us; }; };
-    const std::vector<Runner> runners{{steady(2)}, {steady(4)}, {.sample = steady(4), .stays = true}, {.sample = steady(1), .can_win = false}};
+    const std::vector<Runner> runners{
+        {steady(2)}, {steady(4)}, {.sample = steady(4), .stays = true}, {.sample = steady(1), .can_win = false}};
     const auto counts = [&](const TuningMethod& chosen, bool late) {
         std::vector<u64> samples;
-        std::ranges::transform(race(runners, chosen, [&] { return late; }), std::back_inserter(samples), &Statistics::samples);
+        std::ranges::transform(race(runners, chosen, [&] { return late; }), std::back_inserter(samples),
+                               &Statistics::samples);
         return samples;
     };
     CHECK(counts(method, false) == std::vector<u64>{6, 3, 6, 6});

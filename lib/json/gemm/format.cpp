@@ -71,9 +71,11 @@ void GemmFormat::infer(std::span<const ArrayType> inputs, Json& json) {
 
 void GemmFormat::describe(const gemm::Problem& problem, const Plan& plan, Json& json) {
     json.emplace("accumulator", name_of(DType::f32));
-json.emplace("merge", Json{{"rule", "a + b"}, {"padding_value", "0"}});
-if (plan.problem.constraints.for_own_kernel()) { return; }
-const auto& schedule = std::get<gemm::Schedule>(plan.schedule);
+    json.emplace("merge", Json{{"rule", "a + b"}, {"padding_value", "0"}});
+    if (plan.problem.constraints.for_own_kernel()) {
+        return;
+    }
+    const auto& schedule = std::get<gemm::Schedule>(plan.schedule);
     const gemm::Setting setting(problem, plan.problem.constraints, plan.device);
     const gemm::Tiling tiling = tile(setting, plan.split, schedule);
     const auto axis = [](u64 length, u64 tile) {
@@ -89,7 +91,7 @@ const auto& schedule = std::get<gemm::Schedule>(plan.schedule);
                                 {"pitch", tiling.line.pitch},
                                 {"most_pieces", tiling.most_pieces}});
     json.emplace("wave_efficiency", wave_efficiency(tiling, plan.device.compute_units));
-    }
+}
 
 Json GemmFormat::write_schedule(const gemm::Schedule& schedule) {
     return {{"sharing", name_of(schedule.sharing)},

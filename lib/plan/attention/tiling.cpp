@@ -145,9 +145,7 @@ Setting::Setting(const Problem& planned, const Constraints& asked, const Device&
     head_tiles = ceil_div(block_heads, tile_heads);
 }
 
-bool Setting::may_share() const {
-return leaves_chunks_free(constraints) && problem.batch != 0;
-}
+bool Setting::may_share() const { return leaves_chunks_free(constraints) && problem.batch != 0; }
 
 u64 Setting::head_tile_registers() const {
     const u64 queries = ceil_multiple(problem.head_dim, 4 * kernels::strip_width) * size_of(problem.dtype) / 16;

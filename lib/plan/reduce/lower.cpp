@@ -1,4 +1,5 @@
 #include "splitplan/kernels/core/team.hpp"
+#include "splitplan/plan/partials.hpp"
 #include "splitplan/plan/reduce/tiling.hpp"
 
 namespace splitplan::reduce {
@@ -69,15 +70,9 @@ public:
         if (schedule_.finish == Finish::none) {
             return {};
         }
-        const u64 bytes = tiling_.workspace_bytes - tiling_.partials_offset;
-        const std::string layout = fmt::format("[{} outputs][{} splits] of {}", setting_.geometry.outputs,
-                                               split_.splits, describe(problem_, setting_.state, tiling_.index_bytes));
-        if (schedule_.finish == Finish::second_launch) {
-            return {{{"partials", 0, bytes, false, layout}}};
-        }
-        return {{{"tickets", 0, 4 * tiling_.tiles, true, fmt::format("[{} tiles] of u32", tiling_.tiles)},
-                 {"flagged_partials", tiling_.partials_offset, bytes, true,
-                  layout + ", each 32 bits in a u64 whose bit 32 says ready"}}};
+        return partials_workspace(schedule_.finish, tiling_.tiles, tiling_.partials_offset, tiling_.workspace_bytes,
+                                  fmt::format("[{} outputs][{} splits] of {}", setting_.geometry.outputs, split_.splits,
+                                              describe(problem_, setting_.state, tiling_.index_bytes)));
     }
 
 private:

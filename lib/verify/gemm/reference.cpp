@@ -49,8 +49,9 @@ public:
     GemmReference(const Problem& problem, const HostBuffers& buffers, Origin origin)
         : problem_(problem), buffers_(buffers), codec_(problem.dtype), origin_(origin), sums_(problem.m * problem.n) {
         const u64 blocks_m = ceil_div(problem.m, block_rows);
-        parallel_for(blocks_m * ceil_div(problem.n, block_rows), 1,
-                     [&](u64 block, u64 /*end*/) { solve(block % blocks_m * block_rows, block / blocks_m * block_rows); });
+        parallel_for(blocks_m * ceil_div(problem.n, block_rows), 1, [&](u64 block, u64 /*end*/) {
+            solve(block % blocks_m * block_rows, block / blocks_m * block_rows);
+        });
     }
 
     [[nodiscard]] std::optional<std::string> find_error(const Plan& /*plan*/,
@@ -87,7 +88,8 @@ public:
             const auto piece = tiling.line.piece(tile, end / 2);
             if (piece.size != 0) {
                 const u64 row = std::min(tile % tiles_m * schedule.tile_m + number % schedule.tile_m, problem_.m - 1);
-                const u64 column = std::min(tile / tiles_m * schedule.tile_n + number % schedule.tile_n, problem_.n - 1);
+                const u64 column =
+                    std::min(tile / tiles_m * schedule.tile_n + number % schedule.tile_n, problem_.n - 1);
                 probes.push_back(plant(row, column, piece.begin + end % 2 * (piece.size - 1), piece.number));
             }
         }
@@ -106,7 +108,8 @@ private:
         if (!std::isfinite(expected)) {
             return std::isnan(expected) ? std::isnan(result) : result == expected;
         }
-        const bool overflowed = std::isinf(result) && codec_.stored(expected + std::copysign(tolerance, result)) == result;
+        const bool overflowed =
+            std::isinf(result) && codec_.stored(expected + std::copysign(tolerance, result)) == result;
         return overflowed || std::abs(result - expected) <= tolerance;
     }
 
@@ -140,7 +143,8 @@ private:
             for (u64 column = 0; column < columns; ++column) {
                 codec_.read(element(w_buffer, first_column + column, position), 1, length, line(rows + column));
                 for (u64 row = 0; row < rows; ++row) {
-                    add_products(line(row), line(rows + column), sums_[(first_row + row) * problem_.n + first_column + column]);
+                    add_products(line(row), line(rows + column),
+                                 sums_[(first_row + row) * problem_.n + first_column + column]);
                 }
             }
         }
