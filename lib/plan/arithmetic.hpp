@@ -55,4 +55,7 @@ constexpr u64 ceil_multiple(u64 x, u64 y, std::string_view field = "size") {
     return checked_multiply(ceil_div(x, y), y, field);
 }
 
+/// For estimates, which need no exact size.
+constexpr double real(u64 value) { return static_cast<double>(value); }
+
 } // namespace splitplan

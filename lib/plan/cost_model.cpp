@@ -30,8 +30,6 @@ constexpr double scatter_slowdown = 2.9;
 /// A step of the merge has no other wave to overlap with.
 constexpr double merge_step_slowdown = 5.6;
 
-double real(u64 value) { return static_cast<double>(value); }
-
 double transfer_us(double bytes, double gbs) { return bytes / (gbs * 1000); }
 
 /// Limits overlap, but not perfectly: two that are equal cost more than either alone. So they combine as a 3-norm.

@@ -25,8 +25,6 @@ constexpr double instructions_a_load = 8;
 constexpr u64 partials_in_flight = 8;
 constexpr u64 most_merge_lanes = 256;
 
-double real(u64 value) { return static_cast<double>(value); }
-
 void check_figures(const Constraints& constraints, const Tiles& tiles) {
     const std::vector<u64>& tile = constraints.tile;
     if (tile.size() > tiles.outputs.size() + 1) {

@@ -52,8 +52,8 @@ Constraints complete(Constraints constraints) {
     return constraints;
 }
 
-SplitRule::SplitRule(u64 length, const Constraints& constraints)
-    : length_(length), constraints_(constraints), fixed_(dictated()) {
+SplitRule::SplitRule(u64 length, Constraints constraints)
+    : length_(length), constraints_(std::move(constraints)), fixed_(dictated()) {
     if (fixed_) {
         check(*fixed_);
     } else if (constraints_.splits) {

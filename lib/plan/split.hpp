@@ -35,7 +35,7 @@ Constraints complete(Constraints constraints);
 class SplitRule {
 public:
     /// Takes completed constraints, and refuses them if they allow no split of this length.
-    SplitRule(u64 length, const Constraints& constraints);
+    SplitRule(u64 length, Constraints constraints);
 
     /// Whether the split count is settled, so that `near` ignores the one that it is asked for.
     [[nodiscard]] bool fixes_count() const { return fixed_.has_value() || constraints_.splits.has_value(); }

@@ -24,8 +24,6 @@ constexpr double step_round_trips = 1.1; ///< Memory answers more slowly when it
 constexpr double run_start_bytes = 410;  ///< Memory is slower on many short runs than on one long one.
 constexpr double partial_share = 0.37;   ///< Partials travel in whole sectors, faster than scattered words do.
 
-double real(u64 value) { return static_cast<double>(value); }
-
 /// The batch at its planned lengths.
 struct Census {
     u64 keys = 0;

@@ -30,8 +30,6 @@ constexpr double output_slowdown = 2.4;
 constexpr double flagged_partial_share = 0.4;
 constexpr double plain_partial_share = 0.58;
 
-double real(u64 value) { return static_cast<double>(value); }
-
 /// What one lane holds and does.
 struct LaneWork {
     LaneWork(const Setting& setting, const Schedule& schedule, const Tiling& tiling) {

@@ -46,8 +46,6 @@ constexpr double sector_bytes = 32;
 constexpr u64 base_registers = 16;
 constexpr u64 reserved_shared_bytes = 1024;
 
-double real(u64 value) { return static_cast<double>(value); }
-
 double steps_over(u64 lanes) { return std::countr_zero(lanes); }
 
 bool tracks_positions(const Setting& setting) { return setting.state.form == State::Form::position_and_value; }

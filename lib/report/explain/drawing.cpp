@@ -20,8 +20,6 @@ constexpr std::string_view solid = "█";
 constexpr std::string_view shaded = "▒";
 constexpr std::string_view padding = "·";
 
-double real(u64 value) { return static_cast<double>(value); }
-
 std::string repeated(std::string_view cell, long count) {
     std::string text;
     for (long at = 0; at < count; ++at) {

@@ -21,8 +21,6 @@ constexpr std::size_t most_launches = 12;
 constexpr std::size_t most_other_splits = 4;
 constexpr std::size_t most_other_schedules = 3;
 
-double real(u64 value) { return static_cast<double>(value); }
-
 /// The choices of `schedule` that `other` does not share.
 std::string list_choices(const Json& schedule, const Json& other) {
     std::vector<std::string> choices;

@@ -54,7 +54,7 @@ TEST_CASE("gemm: sums and partials are f32, and are rounded once") {
     // Each half of K adds up to far more than f16 holds, and bf16 would lose the 1.
     std::vector<double> x(1024, 1000);
     std::fill(x.begin() + 512, x.end(), -1000);
-    std::vector<double> w(1024, 1);
+    const std::vector<double> w(1024, 1);
     x[0] = 1001;
     for (const char* const finish : {"single_launch", "second_launch"}) {
         const Plan plan = plan_for(fmt::format(R"("m": 1, "n": 1, "k": 1024, "splits": 2, "finish": "{}")", finish));
