@@ -58,12 +58,30 @@ Constraints read_constraints(const Fields& fields) {
     return constraints;
 }
 
+/// Without `op` a problem is a sum, so the keys of any other operation would be refused as mere misspellings.
+void require_op_for_its_keys(const Fields& fields) {
+    const auto is_sums = [](const Field& field) {
+        return std::ranges::count(Format<reduce::Problem>::fields(), field.name, &Field::name) != 0;
+    };
+    for_each_operation([&]<class Op>() {
+        for (const Field& field : Format<Op>::fields()) {
+            if (fields.find(field.name) != nullptr && !is_sums(field)) {
+                refuse("op: missing, and {} is no key of a sum; give op, such as {}", in_quotes(field.name),
+                       Format<Op>::ops().front());
+            }
+        }
+    });
+}
+
 template <class Op>
 Op read_operation(std::string_view op, const Json& json, std::span<const ArrayType> inputs) {
     std::vector<std::string_view> keys{op_field.name};
     std::ranges::transform(Format<Op>::fields(), std::back_inserter(keys), &Field::name);
     std::ranges::transform(common_fields, std::back_inserter(keys), &Field::name);
     const Fields fields("problem", json);
+    if (fields.find("op") == nullptr) {
+        require_op_for_its_keys(fields);
+    }
     fields.allow_only(keys);
     if (inputs.empty()) {
         return Format<Op>::read(op, fields);

@@ -92,6 +92,7 @@ TEST_CASE("gemm: the plan reports tiles, padding and wave efficiency") {
 
 TEST_CASE("gemm: bad problems and edited schedules are refused by name") {
     CHECK_REFUSED(plan_for(R"("m": 1, "n": 1)"), "k");
+    CHECK_REFUSED(problem_from(R"({"m": 1, "n": 1, "k": 1})"), "give op, such as gemm");
     CHECK_REFUSED(plan_for(R"("m": 1, "n": 1, "k": 1, "dtype": "i8")"), "dtype:");
     CHECK_REFUSED(plan_for(R"("m": 1, "n": 4294967296, "k": 4294967296)"), "2^62");
     CHECK_REFUSED(plan_for(R"("m": 1, "n": 1, "k": 9000, "splits": 4, "max_workspace": 8)"), "max_workspace:");
