@@ -89,17 +89,7 @@ public:
     template <class Store>
     SPLITPLAN_FN void hand_over(Store store) {
         const u32 lane = first_packet();
-        SPLITPLAN_UNROLL
-        for (u32 half = lanes / 2; half != 0; half /= 2) {
-            SPLITPLAN_UNROLL
-            for (u32 pair = 0; pair < groups * half; ++pair) {
-                f32& low = sums_[pair / half * lanes + pair % half];
-                const f32 high = sums_[pair / half * lanes + pair % half + half];
-                const bool keeps_high = (lane & half) != 0;
-                const u32 given = shuffle_xor(reinterpret_bits<u32>(keeps_high ? low : high), static_cast<int>(half));
-                low = (keeps_high ? high : low) + reinterpret_bits<f32>(given);
-            }
-        }
+        swap_halves<lanes / 2>();
         SPLITPLAN_UNROLL
         for (u32 first = 0; first < x_rows * w_rows; first += lanes) {
             if (first + lane < x_rows * w_rows) {
@@ -110,6 +100,22 @@ public:
 
 private:
     static constexpr u32 groups = divide_up(x_rows * w_rows, lanes);
+
+    template <u32 Half>
+    SPLITPLAN_FN void swap_halves() {
+        const bool keeps_high = (first_packet() & Half) != 0;
+        SPLITPLAN_UNROLL
+        for (u32 pair = 0; pair < groups * Half; ++pair) {
+            const u32 at = pair / Half * lanes + pair % Half;
+            const f32 low = sums_[at];
+            const f32 high = sums_[at + Half];
+            const u32 given = shuffle_xor(reinterpret_bits<u32>(keeps_high ? low : high), Half);
+            sums_[at] = (keeps_high ? high : low) + reinterpret_bits<f32>(given);
+        }
+        if constexpr (Half > 1) {
+            swap_halves<Half / 2>();
+        }
+    }
 
     f32 sums_[groups * lanes] = {};
 };
