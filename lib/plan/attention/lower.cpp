@@ -116,17 +116,33 @@ private:
         std::ranges::for_each(starts, [&](u32 start) { launch.append(start); });
     }
 
-    /// Pages and windows put the first live keys where only the ranges say.
+    /// With lengths on the device, `kv_lens` must shape no launch.
+    [[nodiscard]] u64 planned_bytes() const {
+        if (!problem_.device_lengths) {
+            return bytes_moved(problem_);
+        }
+        Problem full = problem_;
+        full.kv_lens.reset();
+        return bytes_moved(full);
+    }
+
+    /// A window puts the first live keys where only the ranges say. So do pages, but in a pool that the batch mostly
+    /// fills, any pages are likely to be live.
     [[nodiscard]] kernels::HeadStart head_start() const {
-        const u64 runs_a_sequence = problem_.layout == Layout::bhsd ? problem_.kv_heads : 1;
-        const u64 runs = problem_.batch * runs_a_sequence;
         const u64 key_bytes = cache_strides(problem_).key * size_of(problem_.dtype);
-        const bool known = !problem_.paged() && problem_.keys_of(problem_.kv_len) == problem_.kv_len;
         const u64 units = setting_.device.compute_units;
-        const bool is_short = bytes_moved(problem_) <= short_problem_bytes_a_unit * units;
-        const u64 affordable = (is_short ? 2 : 1) * head_start_bytes_a_unit * units / (2 * runs);
+        const u64 bytes = planned_bytes();
+        const bool is_short = bytes <= short_problem_bytes_a_unit * units;
+        const u64 tensor_bytes = (is_short ? 2 : 1) * head_start_bytes_a_unit * units / 2; // Of K, and of V.
+        if (problem_.paged()) {
+            const u64 pool_bytes = problem_.pages.value_or(0) * problem_.page_size.value_or(0) * key_bytes;
+            const bool mostly_live = bytes >= pool_bytes; // It counts both K and V.
+            return {0, kernels::Divisor<u32>::of(1), narrow(mostly_live ? std::min(tensor_bytes, pool_bytes) / 2 : 0)};
+        }
+        const u64 runs = problem_.batch * (problem_.layout == Layout::bhsd ? problem_.kv_heads : 1);
+        const bool known = problem_.keys_of(problem_.kv_len) == problem_.kv_len;
         return {problem_.kv_len * key_bytes, kernels::Divisor<u32>::of(runs),
-                narrow(known ? std::min(affordable, setting_.longest * key_bytes) / 2 : 0)};
+                narrow(known ? std::min(tensor_bytes / runs, setting_.longest * key_bytes) / 2 : 0)};
     }
 
     [[nodiscard]] kernels::AttentionExtents extents() const {

@@ -84,6 +84,8 @@ TEST_CASE("attention: with device_lengths the launches and the workspace depend 
     const Plan full = plan_for(R"("batch": 8, "kv_len": 32768, "device_lengths": true)");
     const Plan live = plan_for(fmt::format(R"({}, "device_lengths": true)", skewed));
     CHECK(live.launches == full.launches);
+    CHECK(plan_for(R"("kv_len": 32768, "kv_lens": [1, 1, 1, 1, 1, 1, 1, 1], "device_lengths": true)").launches ==
+          full.launches);
     CHECK(live.workspace.bytes() == full.workspace.bytes());
 }
 
