@@ -137,6 +137,12 @@ private:
         return schedule;
     }
 
+    /// Copying and shifting many rows that start within cache lines is more than a small block can hide.
+    [[nodiscard]] bool has_too_few_threads(const Schedule& schedule) const {
+        return setting_.problem.k % setting_.granule != 0 && schedule.block_size < usual_block_size &&
+               2 * (schedule.tile_m + schedule.tile_n) > schedule.block_size;
+    }
+
     void refine() {
         const std::size_t count = std::min(refined_cuts, listed_.size());
         std::ranges::partial_sort(listed_, listed_.begin() + static_cast<std::ptrdiff_t>(count), {},
@@ -146,8 +152,9 @@ private:
             const auto first = static_cast<std::ptrdiff_t>(listed_.size());
             for (const Pipeline& pipeline : other_pipelines) {
                 const Schedule schedule = fitted(pipeline, cut.split, cut.schedule);
-                if (schedule != cut.schedule && std::ranges::find(listed_.begin() + first, listed_.end(), schedule,
-                                                                  &Candidate::schedule) == listed_.end()) {
+                if (schedule != cut.schedule && !has_too_few_threads(schedule) &&
+                    std::ranges::find(listed_.begin() + first, listed_.end(), schedule, &Candidate::schedule) ==
+                        listed_.end()) {
                     add(cut.split, schedule);
                 }
             }

@@ -8,27 +8,31 @@ namespace splitplan::gemm {
 namespace {
 
 // Fitted to timings on an H100. Instructions stand for time too: a shared read for its banks, a sum for its latency.
-constexpr double step_instructions = 33;
+constexpr double step_instructions = 39;
 constexpr double ragged_copy_instructions = 12;
-constexpr double read_instructions = 8.6;
-constexpr double multiply_add_instructions = 0.18;
-constexpr double matrix_sum_instructions = 4.5;
-constexpr double lane_sum_instructions = 27;
-constexpr double hiding_waves = 3;         ///< A unit with this many waves issues at half its rate.
-constexpr double queued_step_share = 0.27; ///< Steps that arrive together are added up one after another.
-constexpr double first_piece_steps = 31;
-constexpr double further_piece_steps = 21;
-constexpr double slice_steps = 1.2;
-constexpr double step_round_trips = 0.55;
+constexpr double read_instructions = 8.13;
+constexpr double matrix_shift_instructions = 1.4;
+constexpr double lane_shift_instructions = 9.1; ///< The teams of a wave meet in banks.
+constexpr double multiply_add_instructions = 0.36;
+constexpr double matrix_sum_instructions = 4.67;
+constexpr double lane_sum_instructions = 2.21;
+constexpr double hiding_waves = 3.2;       ///< A unit with this many waves issues at half its rate.
+constexpr double queued_step_share = 0.21; ///< Steps that arrive together are added up one after another.
+constexpr double first_piece_steps = 32;
+constexpr double further_piece_steps = 27;
+constexpr double slice_steps = 1.23;
+constexpr double step_round_trips = 0.54;
 constexpr double lone_step_round_trips = 2.7; ///< Where a unit asks for a step only when the one before has arrived.
-constexpr double run_start_bytes = 6.3;
-constexpr double ragged_unit_slowdown = 1.4;
-constexpr double full_unit_slowdown = 0.035;  ///< Memory is slower with far more in flight than it needs.
+constexpr double run_start_bytes = 4.29;
+constexpr double ragged_run_start_bytes = 19;
+constexpr double ragged_row_bytes = 51; ///< Through the unit, for each row of each step.
+constexpr double ragged_unit_slowdown = 1.24;
+constexpr double full_unit_slowdown = 0.038;  ///< Memory is slower with far more in flight than it needs.
 constexpr double shared_line_slowdown = 1.06; ///< Blocks that are out of step share less of x in the cache.
-constexpr double reread_share = 0.078;        ///< Of w, for each further tile along m.
-constexpr double output_slowdown = 2.4;
+constexpr double reread_share = 0.071;        ///< Of w, for each further tile along m.
+constexpr double output_slowdown = 3.04;
 constexpr double flagged_partial_share = 0.4;
-constexpr double plain_partial_share = 0.58;
+constexpr double plain_partial_share = 0.56;
 
 /// What one lane holds and does.
 struct LaneWork {
@@ -41,8 +45,9 @@ struct LaneWork {
         const double copies =
             real((schedule.tile_m + schedule.tile_n) * kernels::fma_lanes) * granules / real(schedule.block_size);
         const double products = real(sums * packet_bytes) / real(setting.element_bytes);
-        const double a_granule = by_lanes ? real(rows) * read_instructions + products * multiply_add_instructions
-                                          : 2 * real(rows) * read_instructions;
+        const double shift = by_lanes ? lane_shift_instructions : matrix_shift_instructions;
+        const double reads = real(rows) * (read_instructions + (tiling.aligned ? 0 : shift));
+        const double a_granule = by_lanes ? reads + products * multiply_add_instructions : 2 * reads;
 
         registers = 28 + sums * 5 / 4 + 3 * rows + 2 * static_cast<u64>(copies) +
                     (schedule.sharing == Sharing::across_tiles ? 32 : 0);
@@ -62,11 +67,12 @@ u64 count_pieces(const Schedule& schedule, const Tiling& tiling) {
 }
 
 /// `fullness` is the part of a unit's shared memory that its blocks take.
-double read_bytes(const Setting& setting, const Schedule& schedule, double fullness) {
+double read_bytes(const Setting& setting, const Schedule& schedule, const Tiling& tiling, double fullness) {
     const Problem& problem = setting.problem;
     const double row_bytes = real(problem.k * setting.element_bytes);
     const double a_row =
-        row_bytes * (1 + full_unit_slowdown * fullness) + run_start_bytes * real(ceil_div(problem.k, schedule.step));
+        row_bytes * (1 + full_unit_slowdown * fullness) +
+        (tiling.on_lines ? run_start_bytes : ragged_run_start_bytes) * real(ceil_div(problem.k, schedule.step));
     const double rereads = reread_share * real(ceil_div(problem.m, schedule.tile_m) - 1) * real(problem.n) * row_bytes;
     return (real(problem.m + problem.n) * a_row + rereads) *
            (schedule.sharing == Sharing::across_tiles ? shared_line_slowdown : 1);
@@ -87,10 +93,11 @@ Workload workload(const Setting& setting, const Schedule& schedule, const Tiling
     const double queued_steps = steps <= in_flight ? steps - 1 : 0;
 
     work.read_bytes =
-        read_bytes(setting, schedule, resident * real(tiling.shared_bytes) / real(profile.unit_shared_bytes));
+        read_bytes(setting, schedule, tiling, resident * real(tiling.shared_bytes) / real(profile.unit_shared_bytes));
     work.written_bytes = output_slowdown * real(problem.m * problem.n * setting.element_bytes);
-    work.block_bytes = real((schedule.tile_m + schedule.tile_n) * setting.element_bytes) * length *
-                       (tiling.on_lines ? 1 : ragged_unit_slowdown);
+    work.block_bytes =
+        real((schedule.tile_m + schedule.tile_n) * setting.element_bytes) * length *
+        (tiling.on_lines ? 1 : ragged_unit_slowdown + ragged_row_bytes / real(schedule.step * setting.element_bytes));
     work.round_trips = pieces * (1 + std::max(steps / in_flight - 1, 0.0) *
                                          (in_flight * resident == 1 ? lone_step_round_trips : step_round_trips));
     work.instructions =
