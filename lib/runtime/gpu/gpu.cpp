@@ -121,17 +121,18 @@ public:
 
     void wait() override { check(hipStreamSynchronize(current_stream()), "finish the GPU's work"); }
 
-    // After a process has used the default stream, as frameworks do, the kernels of CUDA's graphs each take 0.35 us
-    // longer (H100, driver 580), and a process with many graphs can fall back to the faster state. So the work goes
-    // through there before each capture.
+    // Once a process has used the default stream, as frameworks do, CUDA makes graphs whose kernels each take 0.35 us
+    // longer (H100, driver 580). So the first work goes through there too, and every timed graph is of that kind.
     Work capture(const Work& work) override {
-        work();
-        wait();
-        const Work graph = record(work);
-        on_default_stream_ = true;
-        time_us(work);
-        time_us(graph);
-        on_default_stream_ = false;
+        if (!std::exchange(used_default_stream_, true)) {
+            work();
+            wait();
+            const Work graph = record(work);
+            on_default_stream_ = true;
+            time_us(work);
+            time_us(graph);
+            on_default_stream_ = false;
+        }
         return record(work);
     }
 
@@ -194,7 +195,7 @@ private:
     [[nodiscard]] hipStream_t current_stream() const { return on_default_stream_ ? nullptr : queue().stream.get(); }
 
     int index_ = current_gpu();
-
+    bool used_default_stream_ = false;
     bool on_default_stream_ = false;
     mutable std::unique_ptr<Queue> queue_;
 };
