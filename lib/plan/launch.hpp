@@ -53,6 +53,12 @@ struct Launch {
     bool operator==(const Launch&) const = default;
 };
 
+/// Whether a block of `threads` is whole waves, fits the device, and is the size that was asked for, if one was.
+inline bool block_size_suits(u64 threads, std::optional<u64> asked, const Device& device) {
+    return threads != 0 && threads % device.wave_size == 0 && threads <= device.max_block_size &&
+           threads == asked.value_or(threads);
+}
+
 /// The widest load of one thread, on both vendors.
 inline constexpr u64 packet_bytes = 16;
 

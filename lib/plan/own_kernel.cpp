@@ -20,7 +20,6 @@ constexpr u64 most_turns = 4;
 constexpr double least_gain = 0.02;
 
 // What is assumed of a kernel that splitplan cannot see: it loads 16 bytes at a time, and its merge is like ours.
-constexpr double load_bytes = 16;
 constexpr double instructions_a_load = 8;
 constexpr u64 partials_in_flight = 8;
 constexpr u64 most_merge_lanes = 256;
@@ -129,7 +128,7 @@ public:
 
     [[nodiscard]] Work work(const Device& device, const Split& split) const {
         const u64 positions = split.end(0);
-        const double loads = real(std::min(step(), positions)) * position_bytes_ / load_bytes / real(threads());
+        const double loads = real(std::min(step(), positions)) * position_bytes_ / real(packet_bytes) / real(threads());
         const double steps = real(std::max<u64>(ceil_div(positions, step()), 1));
         Work work{.main = {.blocks = busy_blocks(split),
                            .threads = ceil_multiple(threads(), device.wave_size),

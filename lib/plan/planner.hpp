@@ -25,6 +25,9 @@ u64 bytes_moved(const Problem& problem);
 /// The same problem under another policy, less the constraints that only spoke to the old one.
 Problem under_policy(Problem problem, Policy policy);
 
+/// The policies that `explain` and reports set beside a plan, in the order shown.
+inline constexpr std::array compared_policies{Policy::automatic, Policy::factor, Policy::flash_attention, Policy::none};
+
 /// The same problem in each mode of its operation, which may have none. The problem must be complete.
 std::vector<InMode<Problem>> in_each_mode(const Problem& problem);
 

@@ -24,7 +24,7 @@ Json policy_splits(const Result& result, std::span<const Profile> profiles) {
     Json splits = Json::object();
     const auto profile =
         std::ranges::find(profiles, result.device, [](const Profile& each) { return each.device.name; });
-    for (const Policy policy : {Policy::automatic, Policy::factor, Policy::flash_attention, Policy::none}) {
+    for (const Policy policy : compared_policies) {
         try {
             if (profile != profiles.end()) {
                 const Problem problem = under_policy(problem_from_json(parse_json(result.problem)), policy);

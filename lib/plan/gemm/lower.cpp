@@ -36,9 +36,7 @@ public:
     }
 
     [[nodiscard]] Workspace workspace() const {
-        if (schedule_.finish == Finish::none) {
-            return {};
-        }
+
         return partials_workspace(schedule_.finish, tiling_.tiles, tiling_.partials_offset, tiling_.workspace_bytes,
                                   fmt::format("[{} tiles][{} pieces][{}][{}] of f32", tiling_.tiles,
                                               tiling_.most_pieces, schedule_.tile_m,

@@ -1,5 +1,6 @@
 #include "splitplan/plan/gemm/tiling.hpp"
 
+#include "splitplan/plan/partials.hpp"
 #include "splitplan/plan/sharing.hpp"
 
 #include <bit>
@@ -10,17 +11,13 @@ namespace {
 
 using kernels::u32;
 
-constexpr u64 workspace_alignment = 256;
-
 constexpr u64 max_merge_lanes = 32;
 
 u32 narrow(u64 value) { return static_cast<u32>(value); }
 
 std::string_view check_schedule(const Setting& setting, const Schedule& schedule) {
     const Device& device = setting.device;
-    if (schedule.block_size == 0 || schedule.block_size % device.wave_size != 0 ||
-        schedule.block_size > device.max_block_size ||
-        schedule.block_size != setting.constraints.block_size.value_or(schedule.block_size)) {
+    if (!block_size_suits(schedule.block_size, setting.constraints.block_size, device)) {
         return "schedule: its block_size does not suit the device and the problem";
     }
     if (schedule.matrix != MatrixUnit::portable && schedule.matrix != matrix_unit_of(device, setting.problem.dtype)) {
@@ -90,8 +87,7 @@ std::string_view cut_line(const Setting& setting, const Split& split, const Sche
     if (shared && asked.max_splits > u64{0} && tiling.most_pieces > asked.max_splits) {
         return "max_splits: a tile may be cut into more pieces; raise max_splits";
     }
-    const bool merges = schedule.finish != Finish::none;
-    if (merges != (tiling.most_pieces > 1) || (merges && schedule.finish != asked.finish.value_or(schedule.finish))) {
+    if (!finish_suits(schedule.finish, tiling.most_pieces, asked)) {
         return "schedule: its finish does not suit the splits and the problem";
     }
     return {};
@@ -136,7 +132,7 @@ std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Ti
     if (partials > max_tensor_bytes || tiling.merge_blocks > max_blocks_along(setting.device, 0, merge_block_size)) {
         return "splits: there are too many partials to merge; use fewer splits";
     }
-    tiling.partials_offset = flagged ? ceil_multiple(sizeof(u32) * tiling.tiles, workspace_alignment) : 0;
+    tiling.partials_offset = partials_offset_of(schedule.finish, tiling.tiles);
     tiling.workspace_bytes = tiling.partials_offset + partials;
     return tiling.workspace_bytes > setting.constraints.max_workspace.value_or(~u64{0})
                ? "max_workspace: these splits need more; raise max_workspace or use fewer splits"

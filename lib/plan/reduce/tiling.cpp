@@ -2,6 +2,7 @@
 
 #include "splitplan/kernels/core/team.hpp"
 #include "splitplan/kernels/reduce/config.hpp"
+#include "splitplan/plan/partials.hpp"
 #include "splitplan/plan/reduce/patterns.hpp"
 
 #include <algorithm>
@@ -13,7 +14,6 @@ namespace {
 
 constexpr u64 max_unroll = 16;
 
-constexpr u64 workspace_alignment = 256;
 constexpr u64 usual_merge_block = 256;
 
 u64 group_of(const Geometry& geometry) {
@@ -73,24 +73,19 @@ std::string_view place_memory(const Setting& setting, const Split& split, const 
     if (partials > max_tensor_bytes) {
         return "splits: the partials are past the limit of 2^62 bytes; use fewer splits";
     }
-    tiling.partials_offset = flagged ? ceil_multiple(4 * tiling.tiles, workspace_alignment) : 0;
+    tiling.partials_offset = partials_offset_of(schedule.finish, tiling.tiles);
     tiling.workspace_bytes = tiling.partials_offset + partials;
     return {};
 }
 
 std::string_view check_schedule(const Setting& setting, const Split& split, const Schedule& schedule) {
-    const Device& device = setting.device;
-    if (schedule.block_size == 0 || schedule.block_size % device.wave_size != 0 ||
-        schedule.block_size > device.max_block_size ||
-        schedule.block_size != setting.constraints.block_size.value_or(schedule.block_size)) {
+    if (!block_size_suits(schedule.block_size, setting.constraints.block_size, setting.device)) {
         return "schedule: its block_size does not suit the device and the problem";
     }
     if (schedule.unroll == 0 || schedule.unroll > max_unroll) {
         return "schedule: its unroll is not from 1 to 16";
     }
-    const bool merges = schedule.finish != Finish::none;
-    if (merges != (split.splits > 1) ||
-        (merges && schedule.finish != setting.constraints.finish.value_or(schedule.finish))) {
+    if (!finish_suits(schedule.finish, split.splits, setting.constraints)) {
         return "schedule: its finish does not suit the splits and the problem";
     }
     return split.splits < narrow_index_limit ? std::string_view{} : "splits: there are 2^31 or more; use fewer";

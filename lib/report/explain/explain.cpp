@@ -165,7 +165,7 @@ private:
     /// A policy that the operation or the constraints rule out is left out.
     [[nodiscard]] std::string policy_rows() const {
         std::string text;
-        for (const Policy policy : {Policy::automatic, Policy::factor, Policy::flash_attention, Policy::none}) {
+        for (const Policy policy : compared_policies) {
             try {
                 const Problem other = under_policy(problem_, policy);
                 if (other != problem_ && length_to_split(problem_)) {
