@@ -9,7 +9,10 @@
 
 namespace splitplan::kernels {
 
-enum class MatrixUnit : u8 { portable, mma, mfma };
+enum class MatrixUnit : u8 { portable, mma, mfma, wgmma };
+
+template <class T>
+inline constexpr HalfFormat half_format = is_same<T, bf16> ? HalfFormat::bfloat : HalfFormat::ieee;
 
 /// The `value` of another lane. The whole wave must call it.
 template <int Wave>
@@ -90,7 +93,7 @@ struct MatrixTile {
     }
 
 private:
-    static constexpr HalfFormat format = is_same<T, bf16> ? HalfFormat::bfloat : HalfFormat::ieee;
+    static constexpr HalfFormat format = half_format<T>;
     static constexpr int run = lines / parts;
 
     static SPLITPLAN_FN u32 lane() { return thread_index().x % Wave; }

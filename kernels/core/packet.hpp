@@ -69,11 +69,15 @@ SPLITPLAN_FN u32 misalignment(const T* address) {
     return static_cast<u32>(reinterpret_cast<u64>(address) % 16 / sizeof(T));
 }
 
+/// Whether an address is a multiple of 16, in which case alone subtracting one borrows. NVIDIA's assembler lays out the
+/// nonzero side of a test first, whatever it is told to expect, and a jump misses the instruction cache.
+SPLITPLAN_FN bool is_aligned(u64 address) { return __builtin_expect(((address % 16 - 1) & 16) != 0, 1); }
+
 /// 16 bytes on their way from memory. Loading and `packet()` are apart so that many loads can be in flight.
 ///
 /// Without `Aligned` it reads the aligned words that hold them: up to three bytes before `address`, which share its
 /// word and so its allocation, and up to `overread` elements after the packet, which the caller must allow for.
-template <class T, bool Aligned>
+template <class T, bool Aligned, bool Reused = false>
 class PendingPacket {
     static constexpr bool shifted = !Aligned && sizeof(T) < 4;
 
@@ -95,7 +99,7 @@ public:
 
     SPLITPLAN_FN void load(const T* address) {
         if constexpr (Aligned) {
-            words_ = load_once(address);
+            words_ = Reused ? load_packet(address) : load_once(address);
         } else {
             const u32 excess = shifted ? static_cast<u32>(reinterpret_cast<u64>(address) % 4) : 0;
             shift_ = 8 * excess;

@@ -10,9 +10,12 @@
 //   most_pieces, finish      that a tile's K is cut into
 //   wave, block, matrix      threads, and a `MatrixUnit`
 //   resident_blocks          that the plan counts on a compute unit to hold
-//   team_m, team_n            the part of a tile that one team adds up; a team is a wave, or `fma_lanes` lanes
-//   slices                   teams that share such a part, taking turns at granules of K
-//   step, stages, unroll     K that is staged at once; steps that shared memory holds, and that are in flight
+//   direct                   whether teams load their own operands, or the block stages them
+//   team_m, team_n           the part of a tile that one team adds up; a team is a wave, or `fma_lanes` lanes
+//   parts_m, slices          teams along m; teams that share a part, taking turns at K
+//   fold                     runs of K that a matrix unit takes as if they were rows; see `MatrixSums`
+//   step, stages, unroll     K that the block takes at once; steps that shared memory holds, and that are in flight
+//   layer_lanes              threads that add up the layers of a sum, of which each slice leaves `fold`
 //   aligned, on_lines        whether every piece of every row starts on a packet, and on a cache line, if x and w do
 //   width, merge_lanes       outputs that a thread finishes at once, and threads that merge their pieces
 //   partials_offset          in the workspace, in bytes
@@ -57,19 +60,30 @@ struct TileLine {
 /// A staged row has room for one more packet, which an unaligned row reaches into.
 inline constexpr u32 row_slack = 16;
 
-SPLITPLAN_FN constexpr u32 stage_bytes(u32 rows, u32 step_bytes) {
-    return divide_up(rows * (step_bytes + row_slack), granule_bytes) * granule_bytes;
-}
+/// A stage holds a step of the tile's rows of w, then of x. For `wgmma` both start on eight rows.
+struct StageLayout {
+    u32 w_rows, rows;
+    u32 bytes;
 
-/// Shared memory holds the stages, and later in their place each slice's sums, then one flag. The sums have room for
-/// whole teams, so that a team stores them with no test.
+    SPLITPLAN_FN constexpr StageLayout(u32 tile_m, u32 tile_n, u32 step_bytes, bool for_groups)
+        : w_rows(round_up(tile_n, for_groups ? 8U : 1U)), rows(w_rows + round_up(tile_m, for_groups ? 8U : 1U)),
+          bytes(round_up(rows * (step_bytes + row_slack), (for_groups ? 8U : 1U) * granule_bytes)) {}
+};
+
+/// Shared memory holds any stages, and later in their place the layers of sums, then one flag. A layer has room for
+/// whole teams, so that a team stores its sums with no test.
 struct SumsLayout {
-    u32 pitch; ///< Whole quads of floats, and an odd number of them, to spread rows over the banks.
-    u32 slice_floats;
+    u32 pitch;
+    u32 layer_floats;
 
-    SPLITPLAN_FN constexpr SumsLayout(u32 tile_m, u32 tile_n, u32 team_m, u32 team_n)
-        : pitch((divide_up(divide_up(tile_n, team_n) * team_n, 4U) | 1U) * 4),
-          slice_floats(divide_up(tile_m, team_m) * team_m * pitch) {}
+    SPLITPLAN_FN constexpr SumsLayout(u32 tile_m, u32 tile_n, u32 team_m, u32 team_n, u32 layer_lanes)
+        : pitch(odd_quads(round_up(tile_n, team_n))),
+          layer_floats(layer_lanes == 1 ? round_up(tile_m, team_m) * pitch
+                                        : odd_quads(round_up(tile_m, team_m) * pitch)) {}
+
+private:
+    /// Spreads what lanes reach at once over the banks.
+    static SPLITPLAN_FN constexpr u32 odd_quads(u32 floats) { return (divide_up(floats, 4U) | 1U) * 4; }
 };
 
 template <class Config>

@@ -1,15 +1,26 @@
 #pragma once
 
-#include "splitplan/kernels/core/packet.hpp"
+#include "splitplan/kernels/core/matrix_tile.hpp"
 #include "splitplan/kernels/gemm/config.hpp"
 #include "splitplan/kernels/platform/async_copy.hpp"
+#include "splitplan/kernels/platform/group_multiply.hpp"
 
 namespace splitplan::kernels {
+
+template <class Config>
+inline constexpr StageLayout stage_layout{Config::tile_m, Config::tile_n,
+                                          Config::step * sizeof(typename Config::Element),
+                                          Config::matrix == MatrixUnit::wgmma};
+
+/// Without `wgmma`, or aligned rows for it, the same waves take `mma`.
+template <class Config, bool Aligned>
+inline constexpr bool multiplies_in_groups = Config::matrix == MatrixUnit::wgmma && Aligned && has_group_multiply;
 
 /// A tile's rows of x or of w on their way through shared memory, a step at a time.
 ///
 /// The block copies whole aligned packets. So unless the rows are `Aligned` to packets, a staged row starts with a
 /// lead: the bytes that share a packet, and so an allocation, with its first element. Readers shift it out.
+/// Rows lie one after another, except that `wgmma` wants them granule by granule.
 template <class Config, u32 Rows, bool Aligned, bool Reused>
 class Panel {
 public:
@@ -18,15 +29,17 @@ public:
 
     static constexpr u32 step_bytes = Config::step * sizeof(Element);
     static constexpr u32 slack = Aligned ? 0 : row_slack;
-    static constexpr u32 pitch = step_bytes + slack;
+    static constexpr bool in_groups = multiplies_in_groups<Config, Aligned>;
+    static constexpr u32 pitch = in_groups ? granule_bytes : step_bytes + slack;
+    static constexpr u32 granule_pitch = (in_groups ? stage_layout<Config>.rows : 1) * granule_bytes;
 
     /// The panel starts at `position` of row `first_row` in a tensor of `rows`. `offset` is its place in a stage.
     SPLITPLAN_FN Panel(const Element* tensor, Index rows, Index first_row, Index position, u32 offset)
         : first_(reinterpret_cast<u64>(tensor + u64{first_row} * Config::k + position)),
           end_(reinterpret_cast<u64>(tensor) + rows * row_bytes), offset_(offset) {}
 
-    /// Starts the copies of the step after `done` elements, of which `left` belong to the piece; zeros follow those up
-    /// to the end of their granule. Where it is `Whole`, the piece must cover the step and the slack.
+    /// Starts the copies of the step after `done` elements, of which `left` belong to the piece; zeros follow those as
+    /// far as they are read. Where it is `Whole`, the piece must cover the step and the slack.
     template <bool Whole>
     SPLITPLAN_FN void fetch(AsyncCopies& copies, u8* stage, Index done, u32 left) const {
         const u64 origin = first_ + u64{done} * sizeof(Element);
@@ -37,11 +50,15 @@ public:
         }
     }
 
-    /// Packet `packet + turn` of a granule, where `granule` is a stage moved on by whole granules and `turn` is a
-    /// constant. Rows past the tile stand for its last.
+    /// `granule` is a stage moved on by a multiple of `granule_pitch`.
+    [[nodiscard]] SPLITPLAN_FN const u8* row_in(const u8* granule, u32 row) const {
+        return granule + (offset_ + row * pitch);
+    }
+
+    /// Packet `packet + turn` of a granule, where `turn` is a constant. Rows past the tile stand for its last.
     [[nodiscard]] SPLITPLAN_FN FullPacket<Element> read(const u8* granule, u32 row, u32 packet, u32 turn) const {
         row = lesser(row, Rows - 1);
-        const u8* const start = granule + (offset_ + row * pitch);
+        const u8* const start = row_in(granule, row);
         if constexpr (Aligned) {
             return *reinterpret_cast<const FullPacket<Element>*>(start + 16 * swizzled(row, packet + turn));
         } else {
@@ -83,7 +100,7 @@ private:
         const u32 thread = thread_index().x % Config::block; // The bound lets the compiler drop most tests of a row.
         const u32 own_row = thread / Count;
         const u32 column = First + thread % Count;
-        if (!Whole && 16 * column >= divide_up(left_bytes, granule_bytes) * granule_bytes + slack) {
+        if (!Whole && !in_groups && 16 * column >= round_up(left_bytes, granule_bytes) + slack) {
             return;
         }
         // Terms that are constant once the loop is unrolled are kept apart.
@@ -93,8 +110,10 @@ private:
             const u64 start = origin + own_row * row_bytes + excess;
             const u32 lead = lead_of(start);
             const u32 bytes = Whole ? 16 : lesser(greater(left_bytes + lead, 16 * column) - 16 * column, 16U);
-            return Copy{rows + (own_row * pitch + 16 * swizzled(own_row + row % 8, column)) + row * pitch,
-                        start - lead + (bytes == 0 ? 0 : 16 * column) + (row * row_bytes - excess), bytes};
+            return Copy{
+                rows + (column / 8 * granule_pitch + own_row * pitch + 16 * swizzled(own_row + row % 8, column % 8)) +
+                    row * pitch,
+                start - lead + (bytes == 0 ? 0 : 16 * column) + (row * row_bytes - excess), bytes};
         };
         const auto crosses_end = [&](const Copy& copy) {
             return !Whole && !Aligned && copy.bytes != 0 && copy.from + 16 > end_;

@@ -26,6 +26,9 @@ struct PartialSums {
     }
 };
 
+/// Sums go to the workspace, or to y a state or an element at a time.
+enum class Route : u8 { partials, whole_states, elements };
+
 /// A tile's outputs as states, numbered along n first. Partials are laid out [tile][piece][state].
 template <class Config>
 class TileResults {
@@ -43,18 +46,66 @@ public:
     static SPLITPLAN_FN u32 row_of(u32 number) { return number / row_states; }
     static SPLITPLAN_FN u32 column_of(u32 number) { return number % row_states * Config::width; }
 
-    SPLITPLAN_FN void write(u32 number, const State& state) const {
-        const u32 column = column_of(number);
-        Element* const first = y_ + u64{place_.rows.first + row_of(number)} * Config::n + place_.columns.first + column;
+    /// Calls `produce(route)`, which `put`s the piece's sums. The route is then a constant, so that there is one test
+    /// and not one for each state.
+    template <class Produce>
+    SPLITPLAN_FN void deliver(const Piece<Index>& piece, Produce produce) const {
+        if (Config::finish != Finish::none && piece.count > 1) {
+            produce(Route::partials);
+        } else if (route_to_y() == Route::whole_states) {
+            produce(Route::whole_states);
+        } else {
+            produce(Route::elements);
+        }
+    }
+
+    SPLITPLAN_FN void put(Route route, Index piece, u32 row, u32 column, const State& state) const {
+        if (route == Route::partials) {
+            partials_.publish(first_slot_ + piece * states + row * row_states + column / Config::width, state);
+        } else {
+            write(route, row, column, state);
+        }
+    }
+
+    /// Merges and writes at most `Most` states from number `first` on. The whole block must call it.
+    template <u32 Most>
+    SPLITPLAN_FN void merge(Index pieces, u32 first) const {
+        merge_each<Config, Config::merge_lanes, Most>(
+            lesser(Most, states - first),
+            [&](u32 number, u32 lane) {
+                return merge_lane_partials<Config, Config::most_pieces, states, partials_in_flight(sizeof(f32))>(
+                    partials_, first_slot_ + first + number, pieces, lane);
+            },
+            [&](u32 number, const State& state) {
+                write(route_to_y(), row_of(first + number), column_of(first + number), state);
+            });
+    }
+
+private:
+    using Element = typename Config::Element;
+
+    struct alignas(Config::width * sizeof(Element)) Outputs {
+        Element at[Config::width];
+    };
+
+    [[nodiscard]] SPLITPLAN_FN Route route_to_y() const {
+        constexpr bool states_are_whole = Config::n % Config::width == 0 && Config::tile_n % Config::width == 0;
+        return Config::width == 1 || (states_are_whole && reinterpret_cast<u64>(y_) % sizeof(Outputs) == 0)
+                   ? Route::whole_states
+                   : Route::elements;
+    }
+
+    SPLITPLAN_FN void write(Route route, u32 row, u32 column, const State& state) const {
+        Element* const first = y_ + u64{place_.rows.first + row} * Config::n + place_.columns.first + column;
         Outputs outputs;
         SPLITPLAN_UNROLL
         for (u32 at = 0; at < Config::width; ++at) {
             outputs.at[at] = convert<Element>(state.at[at]);
         }
-        if (row_of(number) < place_.rows.shared) {
+        if (row < place_.rows.shared) {
             return;
         }
-        if (states_are_whole && reinterpret_cast<u64>(y_) % sizeof(Outputs) == 0) {
+        if (route == Route::whole_states) {
             if (column >= place_.columns.shared) {
                 *reinterpret_cast<Outputs*>(first) = outputs;
             }
@@ -67,31 +118,6 @@ public:
             }
         }
     }
-
-    SPLITPLAN_FN void publish(Index piece, u32 number, const State& state) const {
-        partials_.publish(first_slot_ + piece * states + number, state);
-    }
-
-    /// Merges and writes at most `Most` states from number `first` on. The whole block must call it.
-    template <u32 Most>
-    SPLITPLAN_FN void merge(Index pieces, u32 first) const {
-        merge_each<Config, Config::merge_lanes, Most>(
-            lesser(Most, states - first),
-            [&](u32 number, u32 lane) {
-                return merge_lane_partials<Config, Config::most_pieces, states, partials_in_flight(sizeof(f32))>(
-                    partials_, first_slot_ + first + number, pieces, lane);
-            },
-            [&](u32 number, const State& state) { write(first + number, state); });
-    }
-
-private:
-    using Element = typename Config::Element;
-
-    struct alignas(Config::width * sizeof(Element)) Outputs {
-        Element at[Config::width];
-    };
-
-    static constexpr bool states_are_whole = Config::n % Config::width == 0 && Config::tile_n % Config::width == 0;
 
     Element* y_;
     PartialsOf<Config> partials_;

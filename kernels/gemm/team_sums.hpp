@@ -1,27 +1,35 @@
 #pragma once
 
-// One team's sums for `team_m` by `team_n` outputs. In each of its `turns` at a granule, a lane hands `add` a packet of
-// each of its rows of x and w: the packet after `first_packet()` by the turn's number.
+// One team's sums for `team_m` by `team_n` outputs. In each of its `turns` at its slice of a step, a lane hands `add` a
+// packet of each of its rows of x and w: `first_packet()`, then the next. In the end the whole wave
+// calls `hand_over`, which stores the sums in the team's layers.
 
-#include "splitplan/kernels/core/matrix_tile.hpp"
-#include "splitplan/kernels/gemm/config.hpp"
+#include "splitplan/kernels/gemm/teams.hpp"
 
 namespace splitplan::kernels {
 
 /// A wave on a matrix unit. w is the wide operand, so a small m wastes little.
+///
+/// A tile with fewer rows than the unit is *folded*: `fold` neighbouring rows of each operand are successive runs of 64
+/// bytes from one row of the tensor. The sums of like runs are the layers of an output, and the others are dropped. So
+/// a wave loads long runs of few rows, with no lane idle.
 template <class Config>
 class MatrixSums {
     using Element = typename Config::Element;
-    using Tile = MatrixTile<Element, Config::wave, Config::matrix>;
+    using Tile =
+        MatrixTile<Element, Config::wave, Config::matrix == MatrixUnit::wgmma ? MatrixUnit::mma : Config::matrix>;
+
+    static constexpr u32 fold = Config::fold;
+    static constexpr u32 rows_at_once = Tile::lines / fold;
 
 public:
-    static constexpr u32 lanes = Config::wave;
-    static constexpr u32 turns = granule_bytes / 16 / Tile::parts;
-    static constexpr u32 x_rows = Config::team_m / Tile::lines;
-    static constexpr u32 w_rows = Config::team_n / Tile::lines;
+    static constexpr u32 turns = fold == 1 ? 2 : 1;
 
-    static SPLITPLAN_FN u32 row_of(u32 number) { return number * Tile::lines + Tile::line(); }
-    static SPLITPLAN_FN u32 first_packet() { return turns * Tile::part(); }
+    static constexpr u32 x_rows = Config::team_m / rows_at_once;
+    static constexpr u32 w_rows = Config::team_n / rows_at_once;
+
+    static SPLITPLAN_FN u32 row_of(u32 number) { return number * rows_at_once + Tile::line() / fold; }
+    static SPLITPLAN_FN u32 first_packet() { return Tile::line() % fold * Tile::parts + turns * Tile::part(); }
 
     SPLITPLAN_FN void add(const FullPacket<Element> (&x)[x_rows], const FullPacket<Element> (&w)[w_rows]) {
         SPLITPLAN_UNROLL
@@ -40,34 +48,40 @@ public:
         }
     }
 
-    /// One lane calls `store(row, column, sum)` for each output.
-    template <class Store>
-    SPLITPLAN_FN void hand_over(Store store) const {
+    SPLITPLAN_FN void hand_over() const {
         SPLITPLAN_UNROLL
-        for (u32 at = 0; at < x_rows * wide_tiles * 4; ++at) {
-            const u32 row = at / 4 / wide_tiles;
-            const u32 tile = at / 4 % wide_tiles;
-            const int sum = static_cast<int>(at % 4);
-            store(row * Tile::lines + Tile::narrow_row_of(sum), tile * 16 + Tile::wide_row_of(sum),
-                  sums_[row][tile][sum]);
+        for (int sum = 0; sum < 4; ++sum) {
+            const u32 narrow = Tile::narrow_row_of(sum);
+            const u32 wide = Tile::wide_row_of(sum);
+            f32* const first = Team<Config>::sum_at(wide % fold, narrow / fold, wide / fold);
+            if (narrow % fold == wide % fold && Team<Config>::has_outputs()) {
+                SPLITPLAN_UNROLL
+                for (u32 at = 0; at < x_rows * wide_tiles; ++at) {
+                    const u32 row = at / wide_tiles;
+                    const u32 tile = at % wide_tiles;
+                    first[row * rows_at_once * sums_layout<Config>.pitch + tile * 16 / fold] = sums_[row][tile][sum];
+                }
+            }
         }
     }
 
 private:
-    static constexpr u32 wide_tiles = Config::team_n / 16;
+    static constexpr u32 wide_tiles = w_rows / Tile::wide_rows;
 
     typename Tile::Sums sums_[x_rows][wide_tiles] = {};
 };
 
-/// Lanes that split K and multiply for themselves. With both operands in shared memory, that is far cheaper than the
-/// shuffles that stand in for a matrix unit.
+/// Lanes that split K and multiply for themselves, which is far cheaper than the shuffles that stand in for a matrix
+/// unit.
 template <class Config>
 class LaneSums {
     using Element = typename Config::Element;
 
-public:
     static constexpr u32 lanes = fma_lanes;
+
+public:
     static constexpr u32 turns = 1;
+
     static constexpr u32 x_rows = Config::team_m;
     static constexpr u32 w_rows = Config::team_n;
 
@@ -84,16 +98,15 @@ public:
         }
     }
 
-    /// The whole wave must call it. Lanes swap halves of eight sums until each has the total of one, which takes seven
+    /// Lanes swap halves of eight sums until each has the total of one, which takes seven
     /// shuffles where eight totals in every lane would take 24. Every output is added up in the same order.
-    template <class Store>
-    SPLITPLAN_FN void hand_over(Store store) {
+    SPLITPLAN_FN void hand_over() {
         const u32 lane = first_packet();
         swap_halves<lanes / 2>();
         SPLITPLAN_UNROLL
         for (u32 first = 0; first < x_rows * w_rows; first += lanes) {
-            if (first + lane < x_rows * w_rows) {
-                store((first + lane) / w_rows, (first + lane) % w_rows, sums_[first]);
+            if (first + lane < x_rows * w_rows && Team<Config>::has_outputs()) {
+                *Team<Config>::sum_at(0, (first + lane) / w_rows, (first + lane) % w_rows) = sums_[first];
             }
         }
     }

@@ -60,6 +60,11 @@ SPLITPLAN_FN Words<4> load_once(const void* address) {
     return {{quad.x, quad.y, quad.z, quad.w}};
 }
 
+SPLITPLAN_FN Words<4> load_packet(const void* address) {
+    using Quad = u32 __attribute__((ext_vector_type(4)));
+    return __builtin_bit_cast(Words<4>, *(GlobalPointer<Quad>)address);
+}
+
 SPLITPLAN_FN u32 load_word(const void* address) { return *(GlobalPointer<u32>)address; }
 
 SPLITPLAN_FN void prefetch(const void* /*address*/) {}

@@ -32,12 +32,6 @@ struct AsyncCopies {
 
     template <int Later>
     static SPLITPLAN_FN void wait() {}
-
-private:
-    static SPLITPLAN_FN Words<4> load_packet(const void* address) {
-        using Quad = u32 __attribute__((ext_vector_type(4)));
-        return __builtin_bit_cast(Words<4>, *(GlobalPointer<Quad>)address);
-    }
 };
 
 #elif defined(__CUDACC__)

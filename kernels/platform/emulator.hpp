@@ -70,6 +70,9 @@ inline Words<4> load_once(const void* address) {
     return words;
 }
 
+/// The same for bytes that will be needed again, which stay in the nearest cache.
+inline Words<4> load_packet(const void* address) { return load_once(address); }
+
 /// Reads an aligned word that the launch does not write, keeping its line in the nearest cache.
 inline u32 load_word(const void* address) { return *static_cast<const u32*>(address); }
 

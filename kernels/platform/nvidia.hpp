@@ -23,7 +23,8 @@ SPLITPLAN_FN Index3 thread_index() { return {threadIdx.x, threadIdx.y, threadIdx
 SPLITPLAN_FN Index3 block_index() { return {blockIdx.x, blockIdx.y, blockIdx.z}; }
 
 SPLITPLAN_FN unsigned char* shared_memory() {
-    extern __shared__ Words<4> dynamic_shared[];
+    // As `wgmma` wants it.
+    extern __shared__ __align__(1024) Words<4> dynamic_shared[];
     return reinterpret_cast<unsigned char*>(dynamic_shared);
 }
 
@@ -44,6 +45,14 @@ SPLITPLAN_FN void copy_bytes(void* to, const void* from, u64 bytes) { memcpy(to,
 SPLITPLAN_FN Words<4> load_once(const void* address) {
     Words<4> words;
     asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words.at[0]), "=r"(words.at[1]), "=r"(words.at[2]), "=r"(words.at[3])
+                 : "l"(address));
+    return words;
+}
+
+SPLITPLAN_FN Words<4> load_packet(const void* address) {
+    Words<4> words;
+    asm volatile("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
                  : "=r"(words.at[0]), "=r"(words.at[1]), "=r"(words.at[2]), "=r"(words.at[3])
                  : "l"(address));
     return words;

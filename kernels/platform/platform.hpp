@@ -36,6 +36,11 @@ SPLITPLAN_FN constexpr T divide_up(T a, T b) {
     return (a + b - 1) / b;
 }
 
+template <class T>
+SPLITPLAN_FN constexpr T round_up(T a, T multiple) {
+    return divide_up(a, multiple) * multiple;
+}
+
 /// Calls `body(turn)` for each turn below `Count`, unrolled in groups. A pragma would be shorter, but NVRTC 13.0 can
 /// make an endless loop of one whose constant count is no multiple of the pragma's.
 template <u32 Count, u32 Group, class Body>

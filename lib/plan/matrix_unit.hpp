@@ -6,10 +6,10 @@
 namespace splitplan {
 
 /// What multiplies tiles; the names are those of `kernels::MatrixUnit`. `portable` runs everywhere.
-enum class MatrixUnit : std::uint8_t { portable, mma, mfma };
+enum class MatrixUnit : std::uint8_t { portable, mma, mfma, wgmma };
 
 inline Names names_of(MatrixUnit /*unit*/) {
-    static constexpr auto names = std::to_array<std::string_view>({"portable", "mma", "mfma"});
+    static constexpr auto names = std::to_array<std::string_view>({"portable", "mma", "mfma", "wgmma"});
     return names;
 }
 
@@ -28,6 +28,11 @@ inline MatrixUnit matrix_unit_of(const Device& device, DType type) {
         }
     }
     return MatrixUnit::portable;
+}
+
+/// Whether four waves can also multiply together. Only products do.
+inline bool has_wgmma(const Device& device, DType type) {
+    return device.architecture == "sm_90a" && matrix_unit_of(device, type) == MatrixUnit::mma;
 }
 
 } // namespace splitplan

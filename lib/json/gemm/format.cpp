@@ -94,15 +94,19 @@ void GemmFormat::describe(const gemm::Problem& problem, const Plan& plan, Json& 
 }
 
 Json GemmFormat::write_schedule(const gemm::Schedule& schedule) {
-    return {{"sharing", name_of(schedule.sharing)},
-            {"matrix", name_of(schedule.matrix)},
-            {"tile_m", schedule.tile_m},
-            {"tile_n", schedule.tile_n},
-            {"block_size", schedule.block_size},
-            {"slices", schedule.slices},
-            {"step", schedule.step},
-            {"unroll", schedule.unroll},
-            {"finish", name_of(schedule.finish)}};
+    Json json{{"sharing", name_of(schedule.sharing)},
+              {"matrix", name_of(schedule.matrix)},
+              {"tile_m", schedule.tile_m},
+              {"tile_n", schedule.tile_n},
+              {"block_size", schedule.block_size},
+              {"slices", schedule.slices},
+              {"step", schedule.step},
+              {"unroll", schedule.unroll},
+              {"finish", name_of(schedule.finish)}};
+    if (schedule.feed != gemm::Feed::staged) { // So a saved plan that names no feed prints as it was saved.
+        json.emplace("feed", name_of(schedule.feed));
+    }
+    return json;
 }
 
 gemm::Schedule GemmFormat::read_schedule(const Fields& fields) {
@@ -114,7 +118,8 @@ gemm::Schedule GemmFormat::read_schedule(const Fields& fields) {
             fields.need("slices", &Fields::size),
             fields.need("step", &Fields::size),
             fields.need("unroll", &Fields::size),
-            fields.need("finish", &Fields::choice<Finish>)};
+            fields.need("finish", &Fields::choice<Finish>),
+            fields.choice<gemm::Feed>("feed").value_or(gemm::Feed::staged)};
 }
 
 } // namespace splitplan

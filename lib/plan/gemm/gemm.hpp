@@ -13,6 +13,10 @@ namespace splitplan::gemm {
 enum class Sharing : std::uint8_t { per_tile, across_tiles };
 Names names_of(Sharing);
 
+/// How operands reach the teams that multiply them: through shared memory, or straight from device memory.
+enum class Feed : std::uint8_t { staged, direct };
+Names names_of(Feed);
+
 struct Schedule {
     Sharing sharing = Sharing::per_tile;
     MatrixUnit matrix = MatrixUnit::portable;
@@ -20,9 +24,10 @@ struct Schedule {
     u64 tile_n = 0;
     u64 block_size = 0;
     u64 slices = 0; ///< Teams of a block that split K between them.
-    u64 step = 0;   ///< Elements of K that a block stages at once.
+    u64 step = 0;   ///< Elements of K that a block takes at once.
     u64 unroll = 0; ///< Steps in flight.
     Finish finish = Finish::none;
+    Feed feed = Feed::staged;
 
     bool operator==(const Schedule&) const = default;
 };

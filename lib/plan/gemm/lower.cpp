@@ -16,14 +16,17 @@ public:
         Kernel& kernel = launch.kernel;
         kernel.define("matrix", "MatrixUnit", fmt::format("MatrixUnit::{}", name_of(schedule_.matrix)));
         kernel.define_flag("across_tiles", schedule_.sharing == Sharing::across_tiles);
+        kernel.define_flag("direct", schedule_.feed == Feed::direct);
         kernel.define_flag("aligned", tiling_.aligned);
         kernel.define_flag("on_lines", tiling_.on_lines);
         kernel.define("resident_blocks", comes_in_pairs() ? 2 : 1);
         kernel.define("team_m", tiling_.team_m);
         kernel.define("team_n", tiling_.team_n);
+        kernel.define("parts_m", tiling_.parts_m);
         kernel.define("slices", schedule_.slices);
+        kernel.define("fold", tiling_.fold);
+        kernel.define("layer_lanes", tiling_.layer_lanes);
         kernel.define("step", schedule_.step);
-
         kernel.define("stages", tiling_.stages);
         kernel.define("unroll", tiling_.unroll);
         return launch;
@@ -47,9 +50,9 @@ private:
     /// Two such blocks just fit a unit's registers. One that took a few more would run alone, with half the bytes in
     /// flight that its plan counts on.
     [[nodiscard]] bool comes_in_pairs() const {
-        const TeamLimits limits(schedule_.matrix, setting_.device.wave_size);
-        return schedule_.block_size == usual_block_size && schedule_.sharing == Sharing::per_tile &&
-               2 * tiling_.team_m * tiling_.team_n <= limits.most_outputs &&
+        const TeamLimits limits(setting_, schedule_);
+        return schedule_.feed == Feed::staged && schedule_.block_size == usual_block_size &&
+               schedule_.sharing == Sharing::per_tile && 2 * tiling_.team_m * tiling_.team_n <= limits.most_outputs &&
                tiling_.blocks > setting_.device.compute_units &&
                2 * tiling_.shared_bytes <= setting_.device.max_shared_bytes;
     }

@@ -21,9 +21,11 @@ u64 lowest_power_of_two_in(u64 value) { return u64{1} << std::countr_zero(value)
 
 void fit_pipeline(const Setting& setting, const Pipeline& pipeline, u64 length, u64 unit_blocks, Schedule& schedule) {
     const Device& device = setting.device;
-    const TeamLimits limits(schedule.matrix, device.wave_size);
-    const u64 block =
-        setting.constraints.block_size.value_or(std::min(pipeline.threads, std::bit_floor(device.max_block_size)));
+    const bool grouped = pipeline.threads == in_groups;
+    schedule.matrix = grouped ? MatrixUnit::wgmma : matrix_unit_of(device, setting.problem.dtype);
+    const TeamLimits limits(setting, schedule);
+    const u64 threads = grouped ? group_threads * ceil_div(schedule.tile_n, group_rows) : pipeline.threads;
+    const u64 block = setting.constraints.block_size.value_or(std::min(threads, std::bit_floor(device.max_block_size)));
     const u64 rows = schedule.tile_m + schedule.tile_n;
 
     const u64 stage_bytes =
@@ -32,13 +34,15 @@ void fit_pipeline(const Setting& setting, const Pipeline& pipeline, u64 length, 
                              std::bit_ceil(ceil_div(length, setting.granule)),
                              lowest_power_of_two_in(block / kernels::fma_lanes)});
 
-    const u64 parts_m = ceil_div(schedule.tile_m, limits.most_m);
+    const u64 parts_m = limits.parts_m;
     const u64 team_m = ceil_multiple(ceil_div(schedule.tile_m, parts_m), limits.unit_m);
     const u64 team_outputs = limits.most_outputs * usual_sums_a_lane / max_sums_a_lane;
     const u64 parts_n =
         ceil_div(schedule.tile_n, std::max<u64>(team_outputs / team_m / limits.unit_n, 1) * limits.unit_n);
     schedule.slices = std::min(granules, std::bit_floor(std::max<u64>(block / limits.lanes / (parts_m * parts_n), 1)));
-    if (setting.constraints.batch_invariant) {
+    if (grouped) {
+        schedule.slices = 1;
+    } else if (setting.constraints.batch_invariant) {
         const u64 waves = setting.constraints.block_size ? block / device.wave_size : invariant_slices;
         schedule.slices = std::min(invariant_slices, lowest_power_of_two_in(waves));
         granules = std::max(granules, schedule.slices);
@@ -50,7 +54,8 @@ void fit_pipeline(const Setting& setting, const Pipeline& pipeline, u64 length, 
     const u64 resident = std::clamp<u64>(unit_blocks, 1, most_resident_blocks);
     // Rows that start within cache lines are copied through the cache that shares its memory with the stages.
     const u64 shared_bytes = device.max_shared_bytes * (setting.problem.k % setting.granule == 0 ? 10 : 7) / 10;
-    const u64 room = std::max<u64>(shared_bytes / resident / stage, 2) - 1;
+    const u64 overread = grouped ? (group_rows - schedule.tile_m) * kernels::granule_bytes : 0;
+    const u64 room = std::max<u64>((std::max(shared_bytes / resident, overread) - overread) / stage, 2) - 1;
     const u64 later_steps = std::max<u64>(ceil_div(length, schedule.step), 2) - 1;
     schedule.unroll = std::min({ceil_div(pipeline.flight_bytes, resident * stage), room, later_steps, max_unroll});
 }

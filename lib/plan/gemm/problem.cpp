@@ -2,6 +2,11 @@
 
 namespace splitplan::gemm {
 
+Names names_of(Feed /*feed*/) {
+    static constexpr auto names = std::to_array<std::string_view>({"staged", "direct"});
+    return names;
+}
+
 Names names_of(Sharing /*sharing*/) {
     static constexpr auto names = std::to_array<std::string_view>({"per_tile", "across_tiles"});
     return names;

@@ -12,6 +12,11 @@ namespace {
 using kernels::u32;
 
 constexpr u64 max_merge_lanes = 32;
+constexpr u64 layers_a_lane = 4;
+
+/// The registers of a lane, and of a block, that a direct feed may fill with loads and sums.
+constexpr u64 max_loaded_words = 160;
+constexpr u64 max_block_words = 40 << 10;
 
 u32 narrow(u64 value) { return static_cast<u32>(value); }
 
@@ -20,7 +25,10 @@ std::string_view check_schedule(const Setting& setting, const Schedule& schedule
     if (!block_size_suits(schedule.block_size, setting.constraints.block_size, device)) {
         return "schedule: its block_size does not suit the device and the problem";
     }
-    if (schedule.matrix != MatrixUnit::portable && schedule.matrix != matrix_unit_of(device, setting.problem.dtype)) {
+    const DType type = setting.problem.dtype;
+    if (schedule.matrix == MatrixUnit::wgmma
+            ? !has_wgmma(device, type)
+            : schedule.matrix != MatrixUnit::portable && schedule.matrix != matrix_unit_of(device, type)) {
         return "schedule: the device has no such matrix unit for this dtype";
     }
     const auto suits = [](u64 tile, u64 length) {
@@ -32,6 +40,13 @@ std::string_view check_schedule(const Setting& setting, const Schedule& schedule
     if (schedule.unroll == 0 || schedule.unroll > max_unroll) {
         return "schedule: its unroll is not from 1 to 8";
     }
+    if (schedule.sharing == Sharing::across_tiles && !setting.may_share()) {
+        return "sharing: across_tiles does not keep this policy and these constraints; use per_tile";
+    }
+    return {};
+}
+
+std::string_view check_staged_step(const Setting& setting, const Schedule& schedule) {
     const u64 granules = schedule.step / setting.granule;
     if (granules == 0 || schedule.step % setting.granule != 0 || granules > schedule.block_size ||
         schedule.block_size % (granules * kernels::fma_lanes) != 0) {
@@ -43,22 +58,47 @@ std::string_view check_schedule(const Setting& setting, const Schedule& schedule
     if ((schedule.tile_m + schedule.tile_n) * granules * kernels::fma_lanes > max_copies_a_step * schedule.block_size) {
         return "schedule: a step is too large for its block";
     }
-    if (schedule.sharing == Sharing::across_tiles && !setting.may_share()) {
-        return "sharing: across_tiles does not keep this policy and these constraints; use per_tile";
+    if (schedule.matrix == MatrixUnit::wgmma &&
+        (schedule.tile_m > group_rows || schedule.slices != 1 || schedule.block_size % group_threads != 0)) {
+        return "schedule: wgmma takes a tile_m of at most 64, one slice, and a block of whole groups of 128 threads";
+    }
+    return {};
+}
+
+std::string_view check_direct_step(const Schedule& schedule, const TeamLimits& limits) {
+    if (schedule.matrix == MatrixUnit::wgmma) {
+        return "schedule: wgmma takes a staged feed";
+    }
+    if (!std::has_single_bit(schedule.slices) || schedule.step != saturating_multiply(schedule.slices, limits.run)) {
+        return "schedule: its slices are no power of two, or its step is not what they load at once";
     }
     return {};
 }
 
 std::string_view form_teams(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
-    const TeamLimits limits(schedule.matrix, setting.device.wave_size);
-    const u64 parts_m = ceil_div(schedule.tile_m, limits.most_m);
-    const u64 parts_n = schedule.block_size / limits.lanes / schedule.slices / parts_m;
+    const TeamLimits limits(setting, schedule);
+    const bool direct = schedule.feed == Feed::direct;
+    if (const auto refusal = direct ? check_direct_step(schedule, limits) : check_staged_step(setting, schedule);
+        !refusal.empty()) {
+        return refusal;
+    }
+    const u64 parts_n = schedule.block_size / limits.lanes / schedule.slices / limits.parts_m;
     if (parts_n == 0) {
         return "schedule: its block has too few teams for its tile and slices";
     }
-    tiling.team_m = ceil_multiple(ceil_div(schedule.tile_m, parts_m), limits.unit_m);
+    tiling.parts_m = limits.parts_m;
+    tiling.fold = limits.fold;
+    tiling.team_m = ceil_multiple(ceil_div(schedule.tile_m, limits.parts_m), limits.unit_m);
     tiling.team_n = ceil_multiple(ceil_div(schedule.tile_n, parts_n), limits.unit_n);
-    return tiling.team_m * tiling.team_n > limits.most_outputs ? "schedule: its tile is too large for its block" : "";
+    if (tiling.team_m * tiling.team_n > limits.most_outputs) {
+        return "schedule: its tile is too large for its block";
+    }
+    tiling.step_loads = limits.step_loads(tiling.team_m, tiling.team_n);
+    tiling.sums = tiling.team_m * tiling.team_n * max_sums_a_lane / limits.most_outputs;
+    const u64 registers = std::min(max_loaded_words, max_block_words / schedule.block_size);
+    return direct && 4 * schedule.unroll * tiling.step_loads + tiling.sums > registers
+               ? "schedule: its loads in flight do not fit the registers"
+               : "";
 }
 
 std::string_view cut_line(const Setting& setting, const Split& split, const Schedule& schedule, Tiling& tiling) {
@@ -93,15 +133,34 @@ std::string_view cut_line(const Setting& setting, const Split& split, const Sche
     return {};
 }
 
+/// A `wgmma` reads whole teams' rows, also where the last stage has ended.
+u64 overread_bytes(const Schedule& schedule, const Tiling& tiling) {
+    if (schedule.matrix != MatrixUnit::wgmma) {
+        return 0;
+    }
+    const kernels::StageLayout stage(narrow(schedule.tile_m), narrow(schedule.tile_n), 0, true);
+    return (std::max<u64>(stage.w_rows + group_rows, schedule.block_size / group_threads * tiling.team_n) -
+            stage.rows) *
+           kernels::granule_bytes;
+}
+
 std::string_view plan_stages(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
     const u64 steps = std::max<u64>(ceil_div(std::min<u64>(tiling.line.chunk, setting.problem.k), schedule.step), 1);
-    tiling.stages = std::min(schedule.unroll + 1, steps);
-    tiling.unroll = steps == tiling.stages ? steps : schedule.unroll;
-
+    u64 staged_bytes = 0;
+    const u64 layers = schedule.slices * tiling.fold;
+    if (schedule.feed == Feed::direct) {
+        tiling.unroll = std::min(schedule.unroll, steps);
+        const u64 spare_lanes = schedule.block_size / (schedule.tile_m * schedule.tile_n);
+        tiling.layer_lanes =
+            std::bit_floor(std::clamp<u64>(std::min(layers / layers_a_lane, spare_lanes), 1, max_merge_lanes));
+    } else {
+        tiling.stages = std::min(schedule.unroll + 1, steps);
+        tiling.unroll = steps == tiling.stages ? steps : schedule.unroll;
+        staged_bytes = tiling.stages * setting.stage_bytes(schedule) + overread_bytes(schedule, tiling);
+    }
     const kernels::SumsLayout sums(narrow(schedule.tile_m), narrow(schedule.tile_n), narrow(tiling.team_m),
-                                   narrow(tiling.team_n));
-    const u64 sums_bytes = schedule.slices * sums.slice_floats * sizeof(float);
-    tiling.shared_bytes = std::max(tiling.stages * setting.stage_bytes(schedule), sums_bytes + packet_bytes);
+                                   narrow(tiling.team_n), narrow(tiling.layer_lanes));
+    tiling.shared_bytes = std::max(staged_bytes, layers * sums.layer_floats * sizeof(float) + packet_bytes);
     return tiling.shared_bytes > setting.device.max_shared_bytes
                ? "schedule: it takes more shared memory than the device has"
                : "";
@@ -115,6 +174,9 @@ std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Ti
     const u64 outputs_a_thread = ceil_div(schedule.tile_m * ceil_multiple(schedule.tile_n, 2), schedule.block_size);
     tiling.width = schedule.finish == Finish::second_launch ? widest_state
                                                             : std::min(std::bit_ceil(outputs_a_thread), widest_state);
+    if (schedule.matrix == MatrixUnit::wgmma) {
+        tiling.width = 2; // As its lanes hold them.
+    }
     tiling.states = schedule.tile_m * ceil_div(schedule.tile_n, tiling.width);
     if (schedule.finish == Finish::none) {
         return {};
@@ -153,14 +215,36 @@ Setting::Setting(const Problem& planned, const Constraints& asked, const Device&
 bool Setting::may_share() const { return leaves_chunks_free(constraints); }
 
 u64 Setting::stage_bytes(const Schedule& schedule) const {
-    return kernels::stage_bytes(narrow(schedule.tile_m + schedule.tile_n), narrow(schedule.step * element_bytes));
+    return kernels::StageLayout(narrow(schedule.tile_m), narrow(schedule.tile_n), narrow(schedule.step * element_bytes),
+                                schedule.matrix == MatrixUnit::wgmma)
+        .bytes;
 }
 
-TeamLimits::TeamLimits(MatrixUnit matrix, u64 wave_size)
-    : lanes(matrix == MatrixUnit::portable ? kernels::fma_lanes : wave_size),
-      unit_m(matrix == MatrixUnit::portable ? 1 : wave_size / 4), unit_n(matrix == MatrixUnit::portable ? 1 : 16),
-      most_m(matrix == MatrixUnit::portable ? 8 : 64),
-      most_outputs(max_sums_a_lane * (matrix == MatrixUnit::portable ? 1 : wave_size)) {}
+TeamLimits::TeamLimits(const Setting& setting, const Schedule& schedule) : run(setting.granule) {
+    if (schedule.matrix == MatrixUnit::portable) {
+        parts_m = ceil_div(schedule.tile_m, most_lane_rows);
+        return;
+    }
+    lanes = setting.device.wave_size;
+    if (schedule.matrix == MatrixUnit::wgmma) {
+        unit_m = unit_n = 16;
+        most_outputs = unit_m * group_rows;
+        parts_m = group_rows / unit_m;
+        return;
+    }
+    const u64 lines = lanes / 4;
+    if (schedule.feed == Feed::direct) {
+        // Twofold at least, since a load that takes half of each cache line is slower.
+        fold = std::clamp<u64>(std::max(lines / std::bit_ceil(schedule.tile_m), 16 / std::bit_ceil(schedule.tile_n)), 2,
+                               lines);
+        run_packets = run_packets * fold / 2;
+        run = run * fold / 2;
+    }
+    unit_m = lines / fold;
+    unit_n = 16 / fold;
+    most_outputs = max_sums_a_lane * lanes / (fold * fold);
+    parts_m = ceil_div(schedule.tile_m, 64);
+}
 
 Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule) {
     Tiling tiling;

@@ -12,6 +12,10 @@ inline constexpr u64 merge_block_size = 128;
 inline constexpr u64 widest_state = 4; ///< The most outputs that a thread finishes at once.
 inline constexpr u64 partials_a_lane = kernels::partials_in_flight(sizeof(float)); ///< That it reads at once.
 
+inline constexpr u64 most_lane_rows = 8;  ///< Of x, for a team with no matrix unit.
+inline constexpr u64 group_threads = 128; ///< That take part in a `wgmma`.
+inline constexpr u64 group_rows = 64;     ///< That they take of x, and at most of w.
+
 // Past these a kernel would be slow to compile, or would not fit its registers.
 inline constexpr u64 max_tile_rows = 512;
 inline constexpr u64 max_unroll = 8;
@@ -25,6 +29,8 @@ struct Setting {
     /// Whether the constraints let a chunk run from one tile into the next.
     [[nodiscard]] bool may_share() const;
 
+    [[nodiscard]] bool has_aligned_rows() const { return problem.k * element_bytes % packet_bytes == 0; }
+
     [[nodiscard]] u64 stage_bytes(const Schedule& schedule) const;
 
     const Problem& problem;
@@ -36,11 +42,21 @@ struct Setting {
 
 /// What one kind of team can add up.
 struct TeamLimits {
-    TeamLimits(MatrixUnit matrix, u64 wave_size);
+    TeamLimits(const Setting& setting, const Schedule& schedule);
 
-    u64 lanes;
-    u64 unit_m, unit_n; ///< Its part of a tile is a multiple of these.
-    u64 most_m, most_outputs;
+    /// The packets that a lane takes in one turn at K, if its team has so many rows of x and of w.
+    [[nodiscard]] u64 step_loads(u64 rows_m, u64 rows_n) const {
+        return (ceil_multiple(rows_m, unit_m) + ceil_multiple(rows_n, unit_n)) * run_packets / lanes;
+    }
+
+    u64 lanes = kernels::fma_lanes;
+    u64 fold = 1;
+    u64 unit_m = 1; ///< Its part of a tile is a multiple of these.
+    u64 unit_n = 1;
+    u64 most_outputs = max_sums_a_lane;
+    u64 parts_m = 1;                      ///< Teams along m.
+    u64 run_packets = kernels::fma_lanes; ///< Of a row, that it takes at once.
+    u64 run = 0;                          ///< The same in elements.
 };
 
 struct Tiling {
@@ -55,7 +71,12 @@ struct Tiling {
 
     u64 team_m = 0;
     u64 team_n = 0;
-    u64 unroll = 0; ///< The schedule's, or fewer where a piece has no more steps.
+    u64 parts_m = 0;
+    u64 fold = 1;
+    u64 layer_lanes = 1;
+    u64 step_loads = 0; ///< Packets that a lane takes in one turn at K.
+    u64 sums = 0;       ///< That a lane holds.
+    u64 unroll = 0;     ///< The schedule's, or fewer where a piece has no more steps.
     u64 stages = 0;
 
     u64 shared_bytes = 0;

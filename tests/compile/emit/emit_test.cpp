@@ -48,6 +48,7 @@ constexpr auto problems = std::to_array<std::string_view>({
     R"({"op": "sum", "shape": [0, 5], "axes": [1]})",
     R"({"op": "dispatch", "global": [9, 9], "local": [4, 4]})",
     R"({"op": "gemm", "m": 8, "n": 1000, "k": 4096, "dtype": "bf16"})",
+    R"({"op": "gemm", "m": 48, "n": 4000, "k": 4096})",
     R"({"op": "copy", "bytes": 100003})",
     R"({"op": "sum", "shape": [100003, 64], "axes": [0], "dtype": "f16"})",
 });

@@ -2,12 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 namespace splitplan::test {
 
 TEST_CASE("gemm compiles with no scratch, and for halves on CDNA with MFMA") {
     for (const char* const fields : {
              R"("m": 1, "n": 4096, "k": 4096, "dtype": "bf16")",
              R"("m": 8, "n": 256, "k": 7168, "dtype": "f16", "finish": "single_launch")",
+             R"("m": 2, "n": 3000, "k": 5003, "dtype": "f16")",
+             R"("m": 16, "n": 896, "k": 896, "dtype": "bf16")",
+             R"("m": 4, "n": 3000, "k": 4096, "dtype": "f32")",
              R"("m": 32, "n": 32, "k": 1000003, "dtype": "f16")",
              R"("m": 64, "n": 14336, "k": 4104, "dtype": "bf16")",
              R"("m": 48, "n": 3000, "k": 5001, "dtype": "f32")",
@@ -22,6 +27,20 @@ TEST_CASE("gemm compiles with no scratch, and for halves on CDNA with MFMA") {
                   (plan.device.wave_size == 64 && !contains(fields, "f32")));
         }
     }
+}
+
+// The assembler may decide to wait after every `wgmma`, and only warns.
+TEST_CASE("gemm: a step's wgmma instructions are assembled to run as one batch") {
+    const Problem problem = problem_from(R"({"op": "gemm", "m": 64, "n": 4096, "k": 4096})");
+    if (!has_wgmma(compile_profile().device, DType::f16) ||
+        std::string_view(SPLITPLAN_NVDISASM).ends_with("NOTFOUND")) {
+        MESSAGE("skipped: it needs sm_90a and nvdisasm");
+        return;
+    }
+    const std::string text = disassemble(compile(make_plan(problem, compile_profile())));
+    const auto count = [&](std::string_view part) { return std::ranges::distance(std::views::split(text, part)) - 1; };
+    CHECK(count("HGMMA") >= 4);
+    CHECK(count("WARPGROUP.DEPBAR") <= 2);
 }
 
 } // namespace splitplan::test

@@ -79,6 +79,18 @@ TEST_CASE("gemm: the estimate has no cliff as m grows") {
     }
 }
 
+TEST_CASE("gemm: wgmma is planned only where it can run, and batch_invariant keeps to one way of adding") {
+    const auto schedule_for = [](std::string_view rest, std::string_view device = "h100") {
+        return std::get<gemm::Schedule>(plan_for(fmt::format(R"("n": 5120, {})", rest), device).schedule);
+    };
+    CHECK(schedule_for(R"("m": 60, "k": 3584)").matrix == MatrixUnit::wgmma);
+    CHECK(schedule_for(R"("m": 60, "k": 3584)", "a100").matrix == MatrixUnit::mma);
+    CHECK(schedule_for(R"("m": 60, "k": 3585)").matrix == MatrixUnit::mma);
+    CHECK(schedule_for(R"("m": 60, "k": 3584, "batch_invariant": true)").matrix == MatrixUnit::mma);
+    CHECK(schedule_for(R"("m": 1, "k": 3584)").feed == gemm::Feed::direct);
+    CHECK(schedule_for(R"("m": 1, "k": 3584, "batch_invariant": true)").feed == gemm::Feed::staged);
+}
+
 TEST_CASE("gemm: the plan reports tiles, padding and wave efficiency") {
     const Problem problem{.operation = gemm::Problem{5, 1000, 100, DType::f16}};
     const gemm::Schedule schedule{gemm::Sharing::per_tile, MatrixUnit::mma, 3, 16, 64, 2, 128, 1, Finish::none};
@@ -96,14 +108,24 @@ TEST_CASE("gemm: bad problems and edited schedules are refused by name") {
     CHECK_REFUSED(plan_for(R"("m": 1, "n": 1, "k": 1, "dtype": "i8")"), "dtype:");
     CHECK_REFUSED(plan_for(R"("m": 1, "n": 4294967296, "k": 4294967296)"), "2^62");
     CHECK_REFUSED(plan_for(R"("m": 1, "n": 1, "k": 9000, "splits": 4, "max_workspace": 8)"), "max_workspace:");
-    const Json sound = plan_to_json(plan_for(R"("m": 8, "n": 256, "k": 7168)"));
-    for (const char* const key : {"tile_m", "tile_n", "block_size", "slices", "step", "unroll"}) {
-        for (const u64 value : {u64{0}, u64{1} << 32, ~u64{0}}) {
-            Json edited = sound;
-            edited["schedule"][key] = value;
-            CHECK_REFUSED(plan_from_json(edited), "");
+    const Json direct = plan_to_json(plan_for(R"("m": 2, "n": 256, "k": 7168)"));
+    const Json staged = plan_to_json(plan_for(R"("m": 24, "n": 4096, "k": 7169)"));
+    const Json grouped = plan_to_json(plan_for(R"("m": 64, "n": 4096, "k": 7168)"));
+    const auto edited = [](Json plan, const char* pointer, const Json& value) {
+        plan[Json::json_pointer(pointer)] = value;
+        return plan;
+    };
+    for (const Json& sound : {direct, staged, grouped}) {
+        for (const char* const key : {"tile_m", "tile_n", "block_size", "slices", "step", "unroll"}) {
+            for (const u64 value : {u64{0}, u64{1} << 32, ~u64{0}}) {
+                CHECK_REFUSED(plan_from_json(edited(sound, fmt::format("/schedule/{}", key).c_str(), value)), "");
+            }
         }
     }
+    CHECK_REFUSED(plan_from_json(edited(direct, "/schedule/feed", "streamed")), "feed");
+    CHECK_REFUSED(plan_from_json(edited(grouped, "/schedule/feed", "direct")), "wgmma takes a staged feed");
+    CHECK_REFUSED(plan_from_json(edited(grouped, "/schedule/slices", 2)), "one slice");
+    CHECK_REFUSED(plan_from_json(edited(grouped, "/device/architecture", "sm_100a")), "no such matrix unit");
 }
 
 } // namespace splitplan::test

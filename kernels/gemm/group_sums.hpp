@@ -1,0 +1,48 @@
+#pragma once
+
+#include "splitplan/kernels/gemm/teams.hpp"
+#include "splitplan/kernels/platform/group_multiply.hpp"
+
+namespace splitplan::kernels {
+
+/// A wave's part of a `wgmma`, whose rows are those of x. It reads 64 of them and `team_n` of w, whatever the tile has;
+/// what lies past the tile's rows reaches only sums that nobody reads. There is one slice, so the sums are whole and
+/// need not meet in shared memory.
+template <class Config>
+class GroupSums {
+public:
+    /// Starts to add `Count` staged granules that lie `Stride` bytes apart.
+    template <u32 Count, u32 Stride>
+    SPLITPLAN_FN void start(const u8* x, const u8* w) {
+        multiply_.template start<Count, Stride>(sums_, x, w);
+    }
+
+    /// A thread's copies of the next step must have arrived. After a barrier that step can start, and the one before it
+    /// can be overwritten.
+    SPLITPLAN_FN void end_step() {
+        multiply_.publish_operands();
+        wait();
+    }
+
+    SPLITPLAN_FN void wait() { multiply_.wait(sums_); }
+
+    /// Calls `put(row, column, pair)` for this lane's pairs of neighbouring outputs.
+    template <class Put>
+    SPLITPLAN_FN void for_each(Put put) const {
+        using Tile = MatrixTile<typename Config::Element, Config::wave, MatrixUnit::mma>;
+        SPLITPLAN_UNROLL
+        for (u32 pair = 0; pair < Config::team_n / 4; ++pair) {
+            const u32 row = Team<Config>::first_row() + Tile::wide_row_of(0) + pair % 2 * 8;
+            const u32 column = Team<Config>::first_column() + Tile::narrow_row_of(0) + pair / 2 * 8;
+            if (row < Config::tile_m && column < Config::tile_n) {
+                put(row, column, Floats<2>{{sums_[2 * pair], sums_[2 * pair + 1]}});
+            }
+        }
+    }
+
+private:
+    GroupMultiply<half_format<typename Config::Element>, Config::team_n> multiply_;
+    f32 sums_[Config::team_n / 2] = {};
+};
+
+} // namespace splitplan::kernels

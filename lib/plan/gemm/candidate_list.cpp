@@ -1,0 +1,77 @@
+#include "splitplan/plan/gemm/candidate_list.hpp"
+
+#include "splitplan/plan/gemm/cost.hpp"
+
+namespace splitplan::gemm {
+
+namespace {
+
+/// A batch-invariant plan has this chunk whatever m and n, unless the constraints give another.
+constexpr u64 invariant_chunk = 4096;
+
+/// With fewer rows of x than this, aligned rows gain nothing from being staged.
+constexpr u64 least_staged_m = 4;
+
+std::optional<Split> dictated_split(const Setting& setting, const SplitRule& rule) {
+    const Constraints& constraints = setting.constraints;
+    if (rule.fixes_count()) {
+        return rule.near(1, setting.granule);
+    }
+    if (!constraints.batch_invariant) {
+        return std::nullopt;
+    }
+    const u64 chunk = constraints.max_workspace ? setting.problem.k : invariant_chunk; // Partials grow with m.
+    return rule.near(ceil_div(setting.problem.k, std::max<u64>(chunk, 1)), setting.granule);
+}
+
+} // namespace
+
+CandidateList::CandidateList(const Problem& problem, const Constraints& constraints, const Profile& profile)
+    : setting(problem, constraints, profile.device), units(profile.device.compute_units),
+      m(std::max<u64>(problem.m, 1)), n(std::max<u64>(problem.n, 1)), profile_(profile), rule_(problem.k, constraints),
+      dictated_(dictated_split(setting, rule_)) {
+    listed.reserve(64);
+}
+
+Split CandidateList::split_near(u64 splits) const {
+    return dictated_ ? *dictated_ : rule_.near(splits, setting.granule);
+}
+
+Finish CandidateList::usual_finish(const Split& split, const Schedule& schedule) const {
+    if (schedule.sharing == Sharing::per_tile ? split.splits == 1 : split.chunk % shared_pitch(setting) == 0) {
+        return Finish::none;
+    }
+    // One block merges a whole tile, so a large tile needs the second launch.
+    const bool small = schedule.tile_m * schedule.tile_n <= 2 * usual_block_size && split.splits <= 32;
+    const bool single = profile_.single_launch_finish && small && !setting.constraints.batch_invariant;
+    return setting.constraints.finish.value_or(single ? Finish::single_launch : Finish::second_launch);
+}
+
+void CandidateList::add(const Split& split, const Schedule& schedule) {
+    const Tiling tiling = tile(setting, split, schedule);
+    if (tiling.refusal.empty()) {
+        listed.push_back({split, schedule, time_us(setting, schedule, tiling, profile_)});
+    } else {
+        last_refusal_ = tiling.refusal;
+    }
+}
+
+std::vector<Candidate> CandidateList::take() && {
+    if (listed.empty()) {
+        refuse("{}", last_refusal_);
+    }
+    return std::move(listed);
+}
+
+std::vector<Candidate> candidates(const Problem& problem, const Constraints& constraints, const Profile& profile) {
+    CandidateList list(problem, constraints, profile);
+    if (!constraints.batch_invariant) { // The order in which a direct feed adds follows from its tile.
+        add_direct_candidates(list);
+    }
+    if (list.listed.empty() || problem.m >= least_staged_m || !list.setting.has_aligned_rows()) {
+        add_staged_candidates(list);
+    }
+    return std::move(list).take();
+}
+
+} // namespace splitplan::gemm

@@ -1,0 +1,25 @@
+#pragma once
+
+// What the first launch does under each feed. The constants beside each are fitted to timings on an H100.
+
+#include "splitplan/plan/cost_model.hpp"
+#include "splitplan/plan/gemm/tiling.hpp"
+
+namespace splitplan::gemm {
+
+/// Both leave out what does not depend on the feed: y, further reads of w, and adding up the layers.
+Workload direct_workload(const Setting& setting, const Schedule& schedule, const Tiling& tiling,
+                         const Profile& profile);
+Workload staged_workload(const Setting& setting, const Schedule& schedule, const Tiling& tiling,
+                         const Profile& profile);
+
+inline u64 count_pieces(const Schedule& schedule, const Tiling& tiling) {
+    return schedule.sharing == Sharing::across_tiles ? tiling.tiles + tiling.blocks - 1 : tiling.blocks;
+}
+
+/// The blocks that the busiest compute unit holds at once.
+inline double busy_blocks(const Workload& work, const Profile& profile) {
+    return real(std::min(resident_blocks(work, profile), ceil_div(work.blocks, profile.device.compute_units)));
+}
+
+} // namespace splitplan::gemm
