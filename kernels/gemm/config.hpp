@@ -24,7 +24,7 @@
 
 namespace splitplan::kernels {
 
-/// The bytes of a row that a team takes in one turn.
+/// The bytes of a row that a team takes in one turn, unless it is folded more than twofold.
 inline constexpr u32 granule_bytes = 128;
 
 /// The lanes of a team that has no matrix unit: one for each packet of a granule.

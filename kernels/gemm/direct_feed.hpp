@@ -46,7 +46,6 @@ private:
     static constexpr u32 overread = PendingPacket<Element, Aligned>::overread;
     /// A kernel takes the registers of its hungriest path, so one that expects aligned rows skimps on the other.
     static constexpr u32 unroll = Aligned == Config::aligned ? Config::unroll : 1;
-
     static constexpr bool batches_are_whole =
         Aligned && Config::k % (unroll * Config::step) == 0 && Config::line.chunk % (unroll * Config::step) == 0;
 

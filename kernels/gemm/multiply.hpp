@@ -7,7 +7,7 @@
 namespace splitplan::kernels {
 
 /// The first launch. A block takes the pieces of its share in turn. Its teams split the tile and each step's K, a feed
-/// brings them their rows of x and w, and their sums meet in shared memory.
+/// brings them their rows of x and w, and their sums meet in shared memory unless they are whole already.
 template <class Config>
 class MultiplyTiles {
 public:

@@ -78,15 +78,29 @@ private:
     static constexpr u32 granule = granule_bytes / sizeof(Element);
     static constexpr u32 granules = Config::step / granule / Config::slices; ///< Of a step, for each slice.
 
+    /// With no test between granules, the reads of one overlap the arithmetic of the one before. Lanes that widen
+    /// halves
+    /// have no registers for that.
+    static constexpr bool overlaps_granules =
+        granules > 1 && Aligned == Config::aligned && !(Config::matrix == MatrixUnit::portable && is_half<Element>);
+
     static SPLITPLAN_FN u8* stage_at(u32 stage) { return shared_memory() + stage * layout.bytes; }
 
     static SPLITPLAN_FN void add_step(const u8* stage, Index left, const XPanel& x, const WPanel& w, Sums& sums) {
-        repeat<granules, Aligned == Config::aligned ? granules : 1>([&](u32 turn) {
-            const u32 number = turn * Config::slices + Team<Config>::slice();
-            if (number * granule < left && Team<Config>::has_outputs()) {
-                add_granule(stage + number * granule_bytes, x, w, sums);
-            }
-        });
+        if (!Team<Config>::has_outputs()) {
+            return;
+        }
+        const auto number_of = [](u32 turn) { return turn * Config::slices + Team<Config>::slice(); };
+        if (overlaps_granules && left >= Config::step) {
+            repeat<granules, granules>(
+                [&](u32 turn) { add_granule(stage + number_of(turn) * granule_bytes, x, w, sums); });
+        } else {
+            repeat<granules, 1>([&](u32 turn) {
+                if (number_of(turn) * granule < left) {
+                    add_granule(stage + number_of(turn) * granule_bytes, x, w, sums);
+                }
+            });
+        }
     }
 
     static SPLITPLAN_FN void add_granule(const u8* rows, const XPanel& x, const WPanel& w, Sums& sums) {

@@ -54,12 +54,15 @@ public:
             const u32 narrow = Tile::narrow_row_of(sum);
             const u32 wide = Tile::wide_row_of(sum);
             f32* const first = Team<Config>::sum_at(wide % fold, narrow / fold, wide / fold);
-            if (narrow % fold == wide % fold && Team<Config>::has_outputs()) {
-                SPLITPLAN_UNROLL
-                for (u32 at = 0; at < x_rows * wide_tiles; ++at) {
-                    const u32 row = at / wide_tiles;
-                    const u32 tile = at % wide_tiles;
-                    first[row * rows_at_once * sums_layout<Config>.pitch + tile * 16 / fold] = sums_[row][tile][sum];
+            const bool kept = narrow % fold == wide % fold && Team<Config>::has_outputs();
+            SPLITPLAN_UNROLL
+            for (u32 at = 0; at < x_rows * wide_tiles; ++at) {
+                const u32 row = at / wide_tiles;
+                const u32 tile = at % wide_tiles;
+                // Read within the branch, the sums would be indexed at run time by HIP 5, and so live in scratch.
+                const f32 value = sums_[row][tile][sum];
+                if (kept) {
+                    first[row * rows_at_once * sums_layout<Config>.pitch + tile * 16 / fold] = value;
                 }
             }
         }

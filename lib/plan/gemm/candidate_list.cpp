@@ -9,8 +9,10 @@ namespace {
 /// A batch-invariant plan has this chunk whatever m and n, unless the constraints give another.
 constexpr u64 invariant_chunk = 4096;
 
-/// With fewer rows of x than this, aligned rows gain nothing from being staged.
-constexpr u64 least_staged_m = 4;
+/// With so few rows of x, a block of a direct feed can ask for all of its aligned rows at once.
+bool gains_nothing_from_stages(const Setting& setting) {
+    return setting.problem.m < 4 && setting.problem.k * setting.element_bytes <= 32 << 10 && setting.has_aligned_rows();
+}
 
 std::optional<Split> dictated_split(const Setting& setting, const SplitRule& rule) {
     const Constraints& constraints = setting.constraints;
@@ -42,7 +44,8 @@ Finish CandidateList::usual_finish(const Split& split, const Schedule& schedule)
         return Finish::none;
     }
     // One block merges a whole tile, so a large tile needs the second launch.
-    const bool small = schedule.tile_m * schedule.tile_n <= 2 * usual_block_size && split.splits <= 32;
+    const bool small =
+        schedule.tile_m * schedule.tile_n <= 2 * usual_block_size && split.splits <= most_single_launch_splits;
     const bool single = profile_.single_launch_finish && small && !setting.constraints.batch_invariant;
     return setting.constraints.finish.value_or(single ? Finish::single_launch : Finish::second_launch);
 }
@@ -68,7 +71,7 @@ std::vector<Candidate> candidates(const Problem& problem, const Constraints& con
     if (!constraints.batch_invariant) { // The order in which a direct feed adds follows from its tile.
         add_direct_candidates(list);
     }
-    if (list.listed.empty() || problem.m >= least_staged_m || !list.setting.has_aligned_rows()) {
+    if (list.listed.empty() || !gains_nothing_from_stages(list.setting)) {
         add_staged_candidates(list);
     }
     return std::move(list).take();

@@ -4,6 +4,9 @@
 
 namespace splitplan::gemm {
 
+/// With more, the one block that merges in a single launch is slower than a second launch.
+inline constexpr u64 most_single_launch_splits = 32;
+
 /// The candidates so far, and what the searches for each feed have in common.
 class CandidateList {
 public:

@@ -9,13 +9,13 @@ namespace splitplan::gemm {
 namespace {
 
 // Fitted to timings on an H100.
-constexpr double reread_share = 0.022; ///< Of w, for each further tile along m.
-constexpr double output_slowdown = 2.39;
-constexpr double odd_row_slowdown = 2.2; ///< Where a group stores single elements, eight rows at a time.
-constexpr double layer_steps = 1.57;
-constexpr double flagged_partial_share = 0.4;
-constexpr double plain_partial_share = 0.31;
-constexpr double plain_shuffle_steps = 1.65; ///< Lanes that share an output also scatter its loads.
+constexpr double reread_share = 0.036; ///< Of w, for each further tile along m.
+constexpr double output_slowdown = 2.09;
+constexpr double odd_row_slowdown = 2.44; ///< Where a group stores single elements, eight rows at a time.
+constexpr double layer_steps = 1.64;
+constexpr double flagged_partial_share = 0.37;
+constexpr double plain_partial_share = 0.28;
+constexpr double plain_shuffle_steps = 1.77; ///< Lanes that share an output also scatter its loads.
 
 Workload workload(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile) {
     const Problem& problem = setting.problem;

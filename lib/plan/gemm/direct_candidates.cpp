@@ -3,6 +3,7 @@
 // the length of their pieces.
 
 #include "splitplan/plan/gemm/candidate_list.hpp"
+#include "splitplan/plan/gemm/teams.hpp"
 
 #include <bit>
 
@@ -56,7 +57,8 @@ private:
                 continue;
             }
             const Split split = list_.split_near(std::max<u64>(list_.units / tiles, 1));
-            if (split.splits == 1 || !splits_m || (split.splits <= 32 && schedule.tile_m >= least_split_tile_m)) {
+            if (split.splits == 1 || !splits_m ||
+                (split.splits <= most_single_launch_splits && schedule.tile_m >= least_split_tile_m)) {
                 add_blocks(split, schedule);
             }
             if (split.splits > 1 && 4 * tiles >= list_.units) {
@@ -76,8 +78,8 @@ private:
         }
     }
 
-    /// The schedule has the tile of one team. Where the piece is too short for all teams, the others take more rows of
-    /// w.
+    /// The schedule has the tile of one team. Teams that a short piece has no use for take further rows of w, as do
+    /// half of the others where there are tiles in plenty.
     void add_batches(const Split& split, Schedule schedule, u64 threads) {
         const TeamLimits limits(setting_, schedule);
         const u64 teams = threads / limits.lanes;
@@ -85,7 +87,8 @@ private:
         const bool plenty = list_.tiles_of(schedule) > 2 * most_tiles_a_unit * list_.units;
         const u64 step_loads = limits.step_loads(schedule.tile_m, schedule.tile_n);
 
-        if (!plenty && teams > std::bit_ceil(runs) && threads > least_block_size && !setting_.constraints.block_size) {
+        const bool could_be_smaller = threads > least_block_size && !setting_.constraints.block_size;
+        if (could_be_smaller && !plenty && teams > std::bit_ceil(runs)) {
             return;
         }
         schedule.block_size = threads;
@@ -96,7 +99,8 @@ private:
         const u64 steps = ceil_div(runs, schedule.slices);
         for (const u64 loads : batch_loads) {
             const u64 batches = ceil_div(steps, std::clamp<u64>(loads / step_loads, 1, max_unroll));
-            if (std::exchange(schedule.unroll, ceil_div(steps, batches)) != ceil_div(steps, batches)) {
+            const u64 unroll = ceil_div(steps, batches);
+            if (std::exchange(schedule.unroll, unroll) != unroll) {
                 list_.add(split, schedule);
             }
             if (batches == 1) {

@@ -7,17 +7,17 @@ namespace splitplan::gemm {
 namespace {
 
 // Instructions stand for time too: a load for its way through the nearest cache, a sum for its latency.
-constexpr double load_instructions = 9.66;
-constexpr double unaligned_load_instructions = 26.5;
-constexpr double matrix_sum_instructions = 3.41;
-constexpr double multiply_add_instructions = 0.79;
-constexpr double exposed_share = 1.08; ///< Of the arithmetic on the last batch.
-constexpr double block_steps = 19.2;
-constexpr double gather_steps = 48.4; ///< For the end of an unaligned piece.
-constexpr double batch_round_trips = 0.95;
+constexpr double load_instructions = 8.2;
+constexpr double unaligned_load_instructions = 26.7;
+constexpr double matrix_sum_instructions = 4.16;
+constexpr double multiply_add_instructions = 0.97;
+constexpr double exposed_share = 0.83; ///< Of the arithmetic on the last batch.
+constexpr double block_steps = 20.1;
+constexpr double gather_steps = 49.3; ///< For the end of an unaligned piece.
+constexpr double batch_round_trips = 0.94;
 /// Blocks that take several batches read w out of order, and end unevenly unless there are many turns of them.
-constexpr double batched_slowdown = 0.07;
-constexpr double ragged_run_bytes = 5.49; ///< For each load of a row that starts within a cache line.
+constexpr double batched_slowdown = 0.068;
+constexpr double ragged_run_bytes = 7.19; ///< For each load of a row that starts within a cache line.
 
 /// As compiled, roughly. The path for buffers that are not aligned has one step in flight, of five words a load.
 u64 registers_of(const Tiling& tiling) {

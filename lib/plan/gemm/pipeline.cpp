@@ -1,5 +1,7 @@
 #include "splitplan/plan/gemm/pipeline.hpp"
 
+#include "splitplan/plan/gemm/teams.hpp"
+
 #include <bit>
 
 namespace splitplan::gemm {

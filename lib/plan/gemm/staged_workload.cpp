@@ -7,44 +7,41 @@ namespace splitplan::gemm {
 namespace {
 
 // A lane's instructions. They stand for time too: a shared read for its banks, a sum for its latency.
-constexpr double step_instructions = 51.4;
-constexpr double ragged_copy_instructions = 11.2;
-constexpr double read_instructions = 7.41;
-constexpr double matrix_shift_instructions = 3.73;
-constexpr double bank_conflict_instructions = 4.58; ///< For each further row whose lead puts it in the same banks.
-constexpr double matrix_sum_instructions = 5.57;
-constexpr double lane_shift_instructions = 15.6; ///< The teams of a wave meet in banks.
-constexpr double multiply_add_instructions = 0.55;
-constexpr double lane_sum_instructions = 3.25;
-constexpr double group_step_instructions = 10.1;
-constexpr double group_row_instructions = 0.57; ///< A `wgmma` reads its rows of both operands from shared memory.
-constexpr double group_sum_instructions = 3.15;
-constexpr double odd_row_sum_instructions = 1.23; ///< Where a group cannot store pairs.
-constexpr double shared_step_slowdown = 1.15;     ///< The loop over pieces crowds the registers.
+constexpr double step_instructions = 53.8;
+constexpr double ragged_copy_instructions = 6.53;
+constexpr double read_instructions = 7.55;
+constexpr double matrix_shift_instructions = 1.65;
+constexpr double bank_conflict_instructions = 6.52; ///< For each further row whose lead puts it in the same banks.
+constexpr double matrix_sum_instructions = 6.44;
+constexpr double lane_shift_instructions = 13.6; ///< The teams of a wave meet in banks.
+constexpr double multiply_add_instructions = 0.49;
+constexpr double lane_sum_instructions = 5.89;
+constexpr double group_row_instructions = 0.51; ///< A `wgmma` reads its rows of both operands from shared memory.
+constexpr double group_sum_instructions = 1.89;
+constexpr double shared_step_slowdown = 1.17; ///< The loop over pieces crowds the registers.
 
 // Latency. A unit with the hiding number of waves issues at half its rate.
-constexpr double hiding_waves = 0.77;
-constexpr double lane_hiding_waves = 1.4;
-constexpr double queued_step_share = 0.13; ///< Steps that arrive together are added up one after another.
-constexpr double first_piece_steps = 34.8;
-constexpr double group_piece_steps = 28.2;
-constexpr double further_piece_steps = 54.7;
-constexpr double step_round_trips = 0.79;
+constexpr double hiding_waves = 1.54;
+constexpr double lane_hiding_waves = 0.98;
+constexpr double queued_step_share = 0.081; ///< Steps that arrive together are added up one after another.
+constexpr double piece_steps = 32.8;
+constexpr double group_piece_steps = 45.5; ///< For each group.
+constexpr double step_round_trips = 0.68;
 constexpr double group_step_round_trips = 0.45;
-constexpr double lone_step_round_trips = 1.74; ///< Where a step is asked for only when the one before has arrived.
+constexpr double lone_step_round_trips = 1.4; ///< Where a step is asked for only when the one before has arrived.
 
 // Memory.
-constexpr double run_start_bytes = 6.91;
-constexpr double full_unit_slowdown = 0.044;  ///< Memory is slower with far more in flight than it needs.
-constexpr double group_fullness = 0.37;       ///< Groups lose this much of that however deep their pipeline is.
-constexpr double shared_line_slowdown = 1.04; ///< Blocks that are out of step share less of x in the cache.
+constexpr double run_start_bytes = 5.17;
+constexpr double full_unit_slowdown = 0.041;  ///< Memory is slower with far more in flight than it needs.
+constexpr double group_fullness = 0.44;       ///< Groups lose this much of that however deep their pipeline is.
+constexpr double shared_line_slowdown = 1.06; ///< Blocks that are out of step share less of x in the cache.
 
 // Rows that start within cache lines, which are gathered in the cache that shares its memory with the stages.
-constexpr double ragged_run_start_bytes = 32;
-constexpr double ragged_row_bytes = 69; ///< Through the unit, for each row of each step.
-constexpr double ragged_unit_slowdown = 1.36;
+constexpr double ragged_run_start_bytes = 29.3;
+constexpr double ragged_row_bytes = 70.2; ///< Through the unit, for each row of each step.
+constexpr double ragged_unit_slowdown = 1.69;
 constexpr double most_ragged_fullness = 0.84; ///< Beyond this the cache has its least size.
-constexpr double crowded_cache_slowdown = 1.44;
+constexpr double crowded_cache_slowdown = 0.67;
 
 /// What one lane holds and does.
 struct LaneWork {
@@ -54,12 +51,12 @@ struct LaneWork {
             real((schedule.tile_m + schedule.tile_n) * kernels::fma_lanes) * granules / real(schedule.block_size);
         const double sums = real(tiling.sums);
         const double loads = real(tiling.step_loads);
-        stepping = (schedule.matrix == MatrixUnit::wgmma ? group_step_instructions : step_instructions) +
+        stepping = (schedule.matrix == MatrixUnit::wgmma ? 0 : step_instructions) +
                    (tiling.on_lines ? 0 : copies * ragged_copy_instructions);
         if (schedule.matrix == MatrixUnit::wgmma) {
             registers = 48 + tiling.sums + static_cast<u64>(copies);
             adding = group_row_instructions * real(group_rows + tiling.team_n);
-            ending = sums * (group_sum_instructions + (setting.problem.n % 2 == 0 ? 0 : odd_row_sum_instructions));
+            ending = sums * group_sum_instructions;
         } else if (schedule.matrix == MatrixUnit::portable) {
             registers = 28 + tiling.sums * 5 / 4 + 3 * tiling.step_loads + 2 * static_cast<u64>(copies);
             adding = loads * (read_instructions + (tiling.aligned ? 0 : lane_shift_instructions)) +
@@ -67,7 +64,7 @@ struct LaneWork {
             ending = sums * lane_sum_instructions;
         } else {
             const double conflicts = real(std::gcd(setting.problem.k, u64{4}) - 1);
-            registers = 20 + tiling.sums / 3 + 4 * tiling.step_loads + 2 * static_cast<u64>(copies);
+            registers = 26 + tiling.sums / 3 + 4 * tiling.step_loads + 2 * static_cast<u64>(copies);
             adding =
                 loads * (read_instructions +
                          (tiling.aligned ? 0 : matrix_shift_instructions + conflicts * bank_conflict_instructions));
@@ -93,12 +90,16 @@ double read_bytes(const Setting& setting, const Schedule& schedule, const Tiling
     return real(problem.m + problem.n) * a_row * (schedule.sharing == Sharing::across_tiles ? shared_line_slowdown : 1);
 }
 
-double unit_slowdown(const Setting& setting, const Schedule& schedule, const Tiling& tiling, double fullness) {
-    if (tiling.on_lines) {
-        return 1;
-    }
-    return (ragged_unit_slowdown + ragged_row_bytes / real(schedule.step * setting.element_bytes)) *
-           (fullness > most_ragged_fullness ? 1 + crowded_cache_slowdown : 1);
+/// The driver takes shared memory from the cache for as many blocks as would fit a unit, whether or not it gets them. A
+/// kernel may take fewer registers than it is thought to, and an error that way costs far more than one the other.
+bool crowds_cache(Workload work, const Profile& profile) {
+    work.registers -= work.registers / 5;
+    return real(resident_blocks(work, profile) * work.shared_bytes) >
+           most_ragged_fullness * real(profile.unit_shared_bytes);
+}
+
+double ragged_slowdown(u64 step_bytes, bool crowded) {
+    return (ragged_unit_slowdown + ragged_row_bytes / real(step_bytes)) * (crowded ? 1 + crowded_cache_slowdown : 1);
 }
 
 } // namespace
@@ -120,8 +121,9 @@ Workload staged_workload(const Setting& setting, const Schedule& schedule, const
 
     const double fullness = resident * real(tiling.shared_bytes) / real(profile.unit_shared_bytes);
     work.read_bytes = read_bytes(setting, schedule, tiling, fullness);
-    work.block_bytes = real((schedule.tile_m + schedule.tile_n) * setting.element_bytes) * length *
-                       unit_slowdown(setting, schedule, tiling, fullness);
+    work.block_bytes =
+        real((schedule.tile_m + schedule.tile_n) * setting.element_bytes) * length *
+        (tiling.on_lines ? 1 : ragged_slowdown(schedule.step * setting.element_bytes, crowds_cache(work, profile)));
     work.round_trips =
         pieces * (1 + std::max(steps / in_flight - 1, 0.0) *
                           (in_flight * (grouped ? 1 : resident) == 1 ? lone_step_round_trips : step_trips));
@@ -129,7 +131,7 @@ Workload staged_workload(const Setting& setting, const Schedule& schedule, const
                         (1 + (schedule.matrix == MatrixUnit::portable ? lane_hiding_waves : hiding_waves) / waves) *
                         (schedule.sharing == Sharing::across_tiles ? shared_step_slowdown : 1);
     work.tail_instructions = lane.adding * (1 + queued_step_share * queued_steps) + lane.ending;
-    work.tail_steps = (grouped ? group_piece_steps : first_piece_steps) + further_piece_steps * (pieces - 1);
+    work.tail_steps = grouped ? group_piece_steps * real(schedule.block_size / group_threads) : piece_steps;
     return work;
 }
 

@@ -1,5 +1,6 @@
 #include "splitplan/plan/gemm/tiling.hpp"
 
+#include "splitplan/plan/gemm/teams.hpp"
 #include "splitplan/plan/partials.hpp"
 #include "splitplan/plan/sharing.hpp"
 
@@ -13,10 +14,6 @@ using kernels::u32;
 
 constexpr u64 max_merge_lanes = 32;
 constexpr u64 layers_a_lane = 4;
-
-/// The registers of a lane, and of a block, that a direct feed may fill with loads and sums.
-constexpr u64 max_loaded_words = 160;
-constexpr u64 max_block_words = 40 << 10;
 
 u32 narrow(u64 value) { return static_cast<u32>(value); }
 
@@ -44,61 +41,6 @@ std::string_view check_schedule(const Setting& setting, const Schedule& schedule
         return "sharing: across_tiles does not keep this policy and these constraints; use per_tile";
     }
     return {};
-}
-
-std::string_view check_staged_step(const Setting& setting, const Schedule& schedule) {
-    const u64 granules = schedule.step / setting.granule;
-    if (granules == 0 || schedule.step % setting.granule != 0 || granules > schedule.block_size ||
-        schedule.block_size % (granules * kernels::fma_lanes) != 0) {
-        return "schedule: its step is not whole granules of 128 bytes whose packets divide the block";
-    }
-    if (schedule.slices == 0 || granules % schedule.slices != 0) {
-        return "schedule: its slices do not divide the granules of a step";
-    }
-    if ((schedule.tile_m + schedule.tile_n) * granules * kernels::fma_lanes > max_copies_a_step * schedule.block_size) {
-        return "schedule: a step is too large for its block";
-    }
-    if (schedule.matrix == MatrixUnit::wgmma &&
-        (schedule.tile_m > group_rows || schedule.slices != 1 || schedule.block_size % group_threads != 0)) {
-        return "schedule: wgmma takes a tile_m of at most 64, one slice, and a block of whole groups of 128 threads";
-    }
-    return {};
-}
-
-std::string_view check_direct_step(const Schedule& schedule, const TeamLimits& limits) {
-    if (schedule.matrix == MatrixUnit::wgmma) {
-        return "schedule: wgmma takes a staged feed";
-    }
-    if (!std::has_single_bit(schedule.slices) || schedule.step != saturating_multiply(schedule.slices, limits.run)) {
-        return "schedule: its slices are no power of two, or its step is not what they load at once";
-    }
-    return {};
-}
-
-std::string_view form_teams(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
-    const TeamLimits limits(setting, schedule);
-    const bool direct = schedule.feed == Feed::direct;
-    if (const auto refusal = direct ? check_direct_step(schedule, limits) : check_staged_step(setting, schedule);
-        !refusal.empty()) {
-        return refusal;
-    }
-    const u64 parts_n = schedule.block_size / limits.lanes / schedule.slices / limits.parts_m;
-    if (parts_n == 0) {
-        return "schedule: its block has too few teams for its tile and slices";
-    }
-    tiling.parts_m = limits.parts_m;
-    tiling.fold = limits.fold;
-    tiling.team_m = ceil_multiple(ceil_div(schedule.tile_m, limits.parts_m), limits.unit_m);
-    tiling.team_n = ceil_multiple(ceil_div(schedule.tile_n, parts_n), limits.unit_n);
-    if (tiling.team_m * tiling.team_n > limits.most_outputs) {
-        return "schedule: its tile is too large for its block";
-    }
-    tiling.step_loads = limits.step_loads(tiling.team_m, tiling.team_n);
-    tiling.sums = tiling.team_m * tiling.team_n * max_sums_a_lane / limits.most_outputs;
-    const u64 registers = std::min(max_loaded_words, max_block_words / schedule.block_size);
-    return direct && 4 * schedule.unroll * tiling.step_loads + tiling.sums > registers
-               ? "schedule: its loads in flight do not fit the registers"
-               : "";
 }
 
 std::string_view cut_line(const Setting& setting, const Split& split, const Schedule& schedule, Tiling& tiling) {
@@ -218,32 +160,6 @@ u64 Setting::stage_bytes(const Schedule& schedule) const {
     return kernels::StageLayout(narrow(schedule.tile_m), narrow(schedule.tile_n), narrow(schedule.step * element_bytes),
                                 schedule.matrix == MatrixUnit::wgmma)
         .bytes;
-}
-
-TeamLimits::TeamLimits(const Setting& setting, const Schedule& schedule) : run(setting.granule) {
-    if (schedule.matrix == MatrixUnit::portable) {
-        parts_m = ceil_div(schedule.tile_m, most_lane_rows);
-        return;
-    }
-    lanes = setting.device.wave_size;
-    if (schedule.matrix == MatrixUnit::wgmma) {
-        unit_m = unit_n = 16;
-        most_outputs = unit_m * group_rows;
-        parts_m = group_rows / unit_m;
-        return;
-    }
-    const u64 lines = lanes / 4;
-    if (schedule.feed == Feed::direct) {
-        // Twofold at least, since a load that takes half of each cache line is slower.
-        fold = std::clamp<u64>(std::max(lines / std::bit_ceil(schedule.tile_m), 16 / std::bit_ceil(schedule.tile_n)), 2,
-                               lines);
-        run_packets = run_packets * fold / 2;
-        run = run * fold / 2;
-    }
-    unit_m = lines / fold;
-    unit_n = 16 / fold;
-    most_outputs = max_sums_a_lane * lanes / (fold * fold);
-    parts_m = ceil_div(schedule.tile_m, 64);
 }
 
 Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule) {

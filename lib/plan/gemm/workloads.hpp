@@ -1,6 +1,6 @@
 #pragma once
 
-// What the first launch does under each feed. The constants beside each are fitted to timings on an H100.
+// What the first launch does under each feed. The constants of each are fitted to timings on an H100.
 
 #include "splitplan/plan/cost_model.hpp"
 #include "splitplan/plan/gemm/tiling.hpp"

@@ -1,4 +1,4 @@
-#include "splitplan/plan/gemm/tiling.hpp"
+#include "splitplan/plan/gemm/teams.hpp"
 #include "support/target.hpp"
 
 namespace splitplan::test {
