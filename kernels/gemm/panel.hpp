@@ -93,6 +93,7 @@ private:
 
     /// Copies `Count` packets of each row from number `First` on.
     template <bool Whole, u32 First, u32 Count>
+    // NOLINTNEXTLINE(readability-non-const-parameter): the copies write the rows.
     SPLITPLAN_FN void copy_columns(AsyncCopies& copies, u8* rows, u64 origin, u32 left_bytes) const {
         static_assert(Config::block % Count == 0);
         constexpr u32 pass_rows = Config::block / Count;

@@ -72,8 +72,10 @@ private:
             add_batches(split, schedule, *threads);
             return;
         }
-        for (u64 threads = least_block_size; threads <= std::min(largest_block_size, setting_.device.max_block_size);
-             threads *= 2) {
+        // Every wave hands over all the tile's sums, which for a tall tile is worth it only while blocks are lacking.
+        const bool tall = 2 * schedule.tile_m > largest_matrix_tile_m && list_.tiles_of(schedule) > 2 * list_.units;
+        const u64 most_threads = std::min(tall ? least_block_size : largest_block_size, setting_.device.max_block_size);
+        for (u64 threads = least_block_size; threads <= most_threads; threads *= 2) {
             add_batches(split, schedule, threads);
         }
     }
