@@ -25,7 +25,7 @@ inline constexpr int strip_width = 8;
 
 /// A row of q, K or V in shared memory.
 SPLITPLAN_FN constexpr u32 staged_row_bytes(u32 head_dim, u32 element_bytes) {
-    return divide_up(head_dim * element_bytes, 128U) * 128;
+    return round_up(head_dim * element_bytes, 128U);
 }
 
 /// A wave leaves each head's sums, then its peak and total.

@@ -117,6 +117,10 @@ struct TilePlace {
     using Columns = TileSpan<Index, Config::n, Config::tile_n>;
     static constexpr Index tiles = Rows::tiles * Columns::tiles;
 
+    /// Whether other tiles read the same rows of x, and of w.
+    static constexpr bool shares_x = Columns::tiles > 1;
+    static constexpr bool shares_w = Rows::tiles > 1;
+
     Rows rows;
     Columns columns;
 

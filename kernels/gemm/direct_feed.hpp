@@ -17,9 +17,9 @@ public:
             return;
         }
         const TilePlace<Config> place(piece.tile);
-        const Rows<Config::tile_m, Sums::x_rows, (Config::tile_n < Config::n)> x{
+        const Rows<Config::tile_m, Sums::x_rows, TilePlace<Config>::shares_x> x{
             parameters.x + u64{place.rows.first} * Config::k + piece.begin, Team<Config>::first_row()};
-        const Rows<Config::tile_n, Sums::w_rows, (Config::tile_m < Config::m)> w{
+        const Rows<Config::tile_n, Sums::w_rows, TilePlace<Config>::shares_w> w{
             parameters.w + u64{place.columns.first} * Config::k + piece.begin, Team<Config>::first_column()};
         const u32 own = Team<Config>::slice() * (Config::step / Config::slices) + Sums::first_packet() * width;
 

@@ -71,16 +71,15 @@ public:
 
 private:
     using Element = typename Config::Element;
-    using XPanel = Panel<Config, Config::tile_m, Aligned, (Config::tile_n < Config::n)>;
-    using WPanel = Panel<Config, Config::tile_n, Aligned, (Config::tile_m < Config::m)>;
+    using XPanel = Panel<Config, Config::tile_m, Aligned, TilePlace<Config>::shares_x>;
+    using WPanel = Panel<Config, Config::tile_n, Aligned, TilePlace<Config>::shares_w>;
 
     static constexpr StageLayout layout = stage_layout<Config>;
     static constexpr u32 granule = granule_bytes / sizeof(Element);
     static constexpr u32 granules = Config::step / granule / Config::slices; ///< Of a step, for each slice.
 
     /// With no test between granules, the reads of one overlap the arithmetic of the one before. Lanes that widen
-    /// halves
-    /// have no registers for that.
+    /// halves have no registers for that.
     static constexpr bool overlaps_granules =
         granules > 1 && Aligned == Config::aligned && !(Config::matrix == MatrixUnit::portable && is_half<Element>);
 

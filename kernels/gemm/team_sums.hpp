@@ -1,8 +1,8 @@
 #pragma once
 
 // One team's sums for `team_m` by `team_n` outputs. In each of its `turns` at its slice of a step, a lane hands `add` a
-// packet of each of its rows of x and w: `first_packet()`, then the next. In the end the whole wave
-// calls `hand_over`, which stores the sums in the team's layers.
+// packet of each of its rows of x and w: `first_packet()`, then the next. In the end the whole wave calls `hand_over`,
+// which stores the sums in the team's layers.
 
 #include "splitplan/kernels/gemm/teams.hpp"
 
@@ -101,8 +101,8 @@ public:
         }
     }
 
-    /// Lanes swap halves of eight sums until each has the total of one, which takes seven
-    /// shuffles where eight totals in every lane would take 24. Every output is added up in the same order.
+    /// Lanes swap halves of eight sums until each has the total of one, which takes seven shuffles where eight totals
+    /// in every lane would take 24. Every output is added up in the same order.
     SPLITPLAN_FN void hand_over() {
         const u32 lane = first_packet();
         swap_halves<lanes / 2>();

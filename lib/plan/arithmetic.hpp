@@ -55,6 +55,9 @@ constexpr u64 ceil_multiple(u64 x, u64 y, std::string_view field = "size") {
     return checked_multiply(ceil_div(x, y), y, field);
 }
 
+/// For sizes that an operation's `complete` and `tile` have held below 2^31.
+constexpr std::uint32_t narrow(u64 value) { return static_cast<std::uint32_t>(value); }
+
 /// For estimates, which need no exact size.
 constexpr double real(u64 value) { return static_cast<double>(value); }
 

@@ -42,10 +42,6 @@ double sum_of_cubes(const Terms& terms) {
     return sum;
 }
 
-u64 busiest_unit_blocks(const Workload& work, const Profile& profile) {
-    return ceil_div(work.blocks, profile.device.compute_units);
-}
-
 /// One instruction of each wave of a block.
 double issue_us(const Workload& work, const Profile& profile) {
     return real(ceil_div(work.threads, profile.device.wave_size)) / profile.costs.unit_instructions_per_us;
@@ -80,13 +76,21 @@ u64 resident_blocks(const Workload& work, const Profile& profile) {
     return std::max<u64>(std::min({profile.unit_blocks, by_threads, by_registers, by_shared}), 1);
 }
 
+u64 busiest_unit_blocks(const Workload& work, const Profile& profile) {
+    return ceil_div(work.blocks, profile.device.compute_units);
+}
+
+u64 busy_blocks(const Workload& work, const Profile& profile) {
+    return std::min(resident_blocks(work, profile), busiest_unit_blocks(work, profile));
+}
+
 Terms terms_of(const Workload& work, const Profile& profile) {
     const Costs& costs = profile.costs;
     if (work.blocks == 0) {
         return {costs.launch_us};
     }
     const u64 unit_blocks = busiest_unit_blocks(work, profile);
-    const u64 resident = std::min(resident_blocks(work, profile), unit_blocks);
+    const u64 resident = busy_blocks(work, profile);
     const double whole_turns = real(ceil_div(unit_blocks, resident));
     const double turns = std::max(real(work.blocks) / real(resident * profile.device.compute_units), 1.0);
     const double block_us = lone_block_us(work, costs);

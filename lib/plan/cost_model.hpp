@@ -52,6 +52,10 @@ struct Terms {
 /// Blocks that one compute unit holds at once.
 u64 resident_blocks(const Workload& work, const Profile& profile);
 
+/// Blocks that the busiest compute unit gets in all, and that it runs at once.
+u64 busiest_unit_blocks(const Workload& work, const Profile& profile);
+u64 busy_blocks(const Workload& work, const Profile& profile);
+
 Terms terms_of(const Workload& work, const Profile& profile);
 double estimate_us(const Workload& work, const Profile& profile);
 double estimate_us(const MergeWork& work, const Profile& profile);

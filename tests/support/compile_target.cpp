@@ -38,6 +38,8 @@ u64 scratch_bytes(const Plan& plan, const std::string& code) {
     return std::ranges::max(kernels, {}, &Resources::scratch_bytes).scratch_bytes;
 }
 
+bool has_nvdisasm() { return !std::string_view(SPLITPLAN_NVDISASM).ends_with("NOTFOUND"); }
+
 std::string disassemble(const std::string& code) {
     const std::string tool =
         compiles_for_amd() ? fmt::format("'{}' -d --mcpu={}", SPLITPLAN_OBJDUMP, compile_profile().device.architecture)

@@ -17,6 +17,9 @@ std::string compile(const Plan& plan);
 /// The most scratch memory that a thread of any kernel in the plan's code object takes.
 u64 scratch_bytes(const Plan& plan, const std::string& code);
 
+/// `disassemble` needs it for NVIDIA's code.
+bool has_nvdisasm();
+
 /// The instructions of a code object, as text.
 std::string disassemble(const std::string& code);
 

@@ -11,9 +11,6 @@ namespace splitplan::attention {
 
 inline constexpr u64 merge_block_size = 128;
 
-/// For sizes that `complete` and `tile` have held below 2^31.
-inline kernels::u32 narrow(u64 value) { return static_cast<kernels::u32>(value); }
-
 /// A problem on a device, with what all its candidates share.
 struct Setting {
     Setting(const Problem& planned, const Constraints& asked, const Device& target);

@@ -31,12 +31,12 @@ Workload direct_workload(const Setting& setting, const Schedule& schedule, const
                          const Profile& profile) {
     const Problem& problem = setting.problem;
     Workload work{tiling.blocks, schedule.block_size, registers_of(tiling), tiling.shared_bytes};
-    const double unit_blocks = real(ceil_div(tiling.blocks, profile.device.compute_units));
+    const double unit_blocks = real(busiest_unit_blocks(work, profile));
     const double batches = real(std::max<u64>(ceil_div(tiling.line.chunk, tiling.unroll * schedule.step), 1));
     const double row_bytes = real(problem.k * setting.element_bytes);
     const double piece_bytes = real(tiling.line.chunk * setting.element_bytes);
 
-    const double turns = unit_blocks / busy_blocks(work, profile);
+    const double turns = unit_blocks / real(busy_blocks(work, profile));
     const double runs = real(problem.k) * real(schedule.slices) / real(schedule.step);
     work.read_bytes =
         real(problem.m + problem.n) * (row_bytes * (1 + batched_slowdown * (1 - 1 / batches) / std::sqrt(turns)) +

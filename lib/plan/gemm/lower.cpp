@@ -1,4 +1,4 @@
-#include "splitplan/plan/gemm/teams.hpp"
+#include "splitplan/plan/gemm/tiling.hpp"
 #include "splitplan/plan/partials.hpp"
 
 namespace splitplan::gemm {
@@ -39,7 +39,6 @@ public:
     }
 
     [[nodiscard]] Workspace workspace() const {
-
         return partials_workspace(schedule_.finish, tiling_.tiles, tiling_.partials_offset, tiling_.workspace_bytes,
                                   fmt::format("[{} tiles][{} pieces][{}][{}] of f32", tiling_.tiles,
                                               tiling_.most_pieces, schedule_.tile_m,
@@ -50,9 +49,8 @@ private:
     /// Two such blocks just fit a unit's registers. One that took a few more would run alone, with half the bytes in
     /// flight that its plan counts on.
     [[nodiscard]] bool comes_in_pairs() const {
-        const TeamLimits limits(setting_, schedule_);
         return schedule_.feed == Feed::staged && schedule_.block_size == usual_block_size &&
-               schedule_.sharing == Sharing::per_tile && 2 * tiling_.team_m * tiling_.team_n <= limits.most_outputs &&
+               schedule_.sharing == Sharing::per_tile && 2 * tiling_.sums <= max_sums_a_lane &&
                tiling_.blocks > setting_.device.compute_units &&
                2 * tiling_.shared_bytes <= setting_.device.max_shared_bytes;
     }

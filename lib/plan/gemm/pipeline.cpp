@@ -36,12 +36,12 @@ void fit_pipeline(const Setting& setting, const Pipeline& pipeline, u64 length, 
                              std::bit_ceil(ceil_div(length, setting.granule)),
                              lowest_power_of_two_in(block / kernels::fma_lanes)});
 
-    const u64 parts_m = limits.parts_m;
-    const u64 team_m = ceil_multiple(ceil_div(schedule.tile_m, parts_m), limits.unit_m);
+    const u64 team_m = limits.team_m(schedule.tile_m);
     const u64 team_outputs = limits.most_outputs * usual_sums_a_lane / max_sums_a_lane;
     const u64 parts_n =
         ceil_div(schedule.tile_n, std::max<u64>(team_outputs / team_m / limits.unit_n, 1) * limits.unit_n);
-    schedule.slices = std::min(granules, std::bit_floor(std::max<u64>(block / limits.lanes / (parts_m * parts_n), 1)));
+    schedule.slices =
+        std::min(granules, std::bit_floor(std::max<u64>(block / limits.lanes / (limits.parts_m * parts_n), 1)));
     if (grouped) {
         schedule.slices = 1;
     } else if (setting.constraints.batch_invariant) {

@@ -108,7 +108,7 @@ Workload staged_workload(const Setting& setting, const Schedule& schedule, const
                          const Profile& profile) {
     const LaneWork lane(setting, schedule, tiling);
     Workload work{tiling.blocks, schedule.block_size, lane.registers, tiling.shared_bytes};
-    const double resident = busy_blocks(work, profile);
+    const double resident = real(busy_blocks(work, profile));
     const double waves = resident * real(schedule.block_size) / real(profile.device.wave_size);
 
     const double pieces = real(count_pieces(schedule, tiling)) / real(tiling.blocks);

@@ -80,7 +80,7 @@ std::string_view form_teams(const Setting& setting, const Schedule& schedule, Ti
     }
     tiling.parts_m = limits.parts_m;
     tiling.fold = limits.fold;
-    tiling.team_m = ceil_multiple(ceil_div(schedule.tile_m, limits.parts_m), limits.unit_m);
+    tiling.team_m = limits.team_m(schedule.tile_m);
     tiling.team_n = ceil_multiple(ceil_div(schedule.tile_n, parts_n), limits.unit_n);
     if (tiling.team_m * tiling.team_n > limits.most_outputs) {
         return "schedule: its tile is too large for its block";

@@ -8,6 +8,9 @@ namespace splitplan::gemm {
 struct TeamLimits {
     TeamLimits(const Setting& setting, const Schedule& schedule);
 
+    /// A team's rows of a tile's `tile_m`.
+    [[nodiscard]] u64 team_m(u64 tile_m) const { return ceil_multiple(ceil_div(tile_m, parts_m), unit_m); }
+
     /// The packets that a lane takes in one turn at K, if its team has so many rows of x and of w.
     [[nodiscard]] u64 step_loads(u64 rows_m, u64 rows_n) const {
         return (ceil_multiple(rows_m, unit_m) + ceil_multiple(rows_n, unit_n)) * run_packets / lanes;

@@ -10,12 +10,8 @@ namespace splitplan::gemm {
 
 namespace {
 
-using kernels::u32;
-
 constexpr u64 max_merge_lanes = 32;
 constexpr u64 layers_a_lane = 4;
-
-u32 narrow(u64 value) { return static_cast<u32>(value); }
 
 std::string_view check_schedule(const Setting& setting, const Schedule& schedule) {
     const Device& device = setting.device;

@@ -17,9 +17,4 @@ inline u64 count_pieces(const Schedule& schedule, const Tiling& tiling) {
     return schedule.sharing == Sharing::across_tiles ? tiling.tiles + tiling.blocks - 1 : tiling.blocks;
 }
 
-/// The blocks that the busiest compute unit holds at once.
-inline double busy_blocks(const Workload& work, const Profile& profile) {
-    return real(std::min(resident_blocks(work, profile), ceil_div(work.blocks, profile.device.compute_units)));
-}
-
 } // namespace splitplan::gemm

@@ -67,7 +67,6 @@ public:
     }
 
     [[nodiscard]] Workspace workspace() const {
-
         return partials_workspace(schedule_.finish, tiling_.tiles, tiling_.partials_offset, tiling_.workspace_bytes,
                                   fmt::format("[{} outputs][{} splits] of {}", setting_.geometry.outputs, split_.splits,
                                               describe(problem_, setting_.state, tiling_.index_bytes)));

@@ -7,7 +7,7 @@ TEST_CASE("on NVIDIA no copy with an eviction hint is assembled with a uniform r
     if (compiles_for_amd()) {
         return;
     }
-    if (std::string_view(SPLITPLAN_NVDISASM).ends_with("NOTFOUND")) {
+    if (!has_nvdisasm()) {
         MESSAGE("skipped: no nvdisasm");
         return;
     }
