@@ -112,7 +112,7 @@ void InputFiles::require_shape(std::size_t number, const Buffer& buffer) const {
         refuse("{}: {} is {}, but {} must be {} {}", option_, file, held, buffer.name, python_tuple(buffer.shape),
                other_source(number));
     }
-    if (!buffer.contiguous) {
+    if (!buffer.is_contiguous()) {
         refuse("strides: {} is read in C order; {}", file,
                arguments_.text("plan") ? "plan again without strides" : "leave strides out");
     }

@@ -2,7 +2,7 @@
 
 // The element types that C++ lacks, and conversion between all element types.
 
-#include "kernels/platform/arithmetic.hpp"
+#include "kernels/core/float8.hpp"
 
 namespace splitplan::kernels {
 
@@ -32,7 +32,7 @@ using c128 = Complex<f64>;
 template <class T>
 inline constexpr bool is_half = is_one_of<T, f16, bf16>;
 template <class T>
-inline constexpr bool is_float = is_one_of<T, f16, bf16, f32, f64>;
+inline constexpr bool is_float = is_one_of<T, f16, bf16, f32, f64> || is_float8<T>;
 template <class T>
 inline constexpr bool is_complex = is_one_of<T, c64, c128>;
 
@@ -44,6 +44,8 @@ SPLITPLAN_FN constexpr auto widen(T value) {
         return half_to_float(value.bits);
     } else if constexpr (is_same<T, bf16>) {
         return reinterpret_bits<f32>(u32{value.bits} << 16);
+    } else if constexpr (is_float8<T>) {
+        return float8_to_float(value);
     } else if constexpr (is_same<T, Bool>) {
         return u32{value.byte != 0};
     } else if constexpr (is_integer<T> && sizeof(T) < 4) {
@@ -113,6 +115,8 @@ SPLITPLAN_FN To convert(From value) {
         return {float_to_half(round_to_odd(widen(value)))};
     } else if constexpr (is_same<To, bf16>) {
         return {float_to_bfloat16(round_to_odd(widen(value)))};
+    } else if constexpr (is_float8<To>) {
+        return float_to_float8<To>(round_to_odd(widen(value)));
     } else if constexpr (is_one_of<From, i128, u128> && is_one_of<To, f32, f64>) {
         return real_of_128_bits<To>(value);
     } else {
@@ -120,10 +124,12 @@ SPLITPLAN_FN To convert(From value) {
     }
 }
 
-/// The value that nothing but NaN compares above: infinity for floats.
+/// The value that nothing but NaN compares above: infinity for the floats that have it.
 template <class T>
 SPLITPLAN_FN T highest() {
-    if constexpr (is_float<T>) {
+    if constexpr (is_float8<T>) {
+        return {T::largest_code + T::has_infinity};
+    } else if constexpr (is_float<T>) {
         return convert<T>(reinterpret_bits<f32>(0x7f800000U));
     } else {
         return convert<T>(~u128{0} >> (128 - 8 * sizeof(T) + is_signed_integer<T>));
@@ -133,7 +139,7 @@ SPLITPLAN_FN T highest() {
 template <class T>
 SPLITPLAN_FN T lowest() {
     if constexpr (is_float<T>) {
-        return convert<T>(-highest<f32>());
+        return convert<T>(-widen(highest<T>()));
     } else if constexpr (is_signed_integer<T>) {
         return static_cast<T>(-highest<T>() - 1);
     } else {

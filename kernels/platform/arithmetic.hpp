@@ -38,6 +38,21 @@ SPLITPLAN_FN u32 round_pair(f32 low, f32 high) {
     return pair;
 }
 
+#if __CUDA_ARCH__ >= 890
+template <class>
+inline constexpr bool converts_e4m3_pairs = true;
+#else
+template <class>
+inline constexpr bool converts_e4m3_pairs = false;
+#endif
+
+template <class>
+SPLITPLAN_FN u32 e4m3_pair_to_halves(u16 codes) {
+    u32 pair;
+    asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(pair) : "h"(codes));
+    return pair;
+}
+
 #else
 
 SPLITPLAN_FN f32 square_root(f32 value) { return __builtin_sqrtf(value); }
@@ -67,6 +82,13 @@ inline constexpr bool rounds_pairs = false;
 
 template <bool BFloat>
 u32 round_pair(f32 low, f32 high); // Named in discarded branches only.
+
+/// Whether one instruction, `e4m3_pair_to_halves`, converts two of the OCP's e4m3 codes to a word of f16.
+template <class>
+inline constexpr bool converts_e4m3_pairs = false;
+
+template <class>
+u32 e4m3_pair_to_halves(u16 codes);
 
 #endif
 

@@ -33,6 +33,10 @@ constexpr auto types = std::to_array<TypeFacts>({
     {"f64", "f64", 64, Kind::real, {"float64", "fp64", "double"}},
     {"complex64", "c64", 64, Kind::complex, {"c64", "cfloat"}},
     {"complex128", "c128", 128, Kind::complex, {"c128", "cdouble"}},
+    {"f8e4m3", "f8e4m3", 8, Kind::real, {"float8_e4m3fn", "fp8_e4m3", "e4m3", "fp8"}},
+    {"f8e4m3fnuz", "f8e4m3fnuz", 8, Kind::real, {"float8_e4m3fnuz", "fp8_e4m3fnuz", "e4m3fnuz"}},
+    {"f8e5m2", "f8e5m2", 8, Kind::real, {"float8_e5m2", "fp8_e5m2", "e5m2"}},
+    {"f8e5m2fnuz", "f8e5m2fnuz", 8, Kind::real, {"float8_e5m2fnuz", "fp8_e5m2fnuz", "e5m2fnuz"}},
 });
 
 constexpr auto type_names = [] {

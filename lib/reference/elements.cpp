@@ -67,6 +67,9 @@ std::string format_element(DType type, const std::byte* element) {
 }
 
 double unit_roundoff(DType type) {
+    if (is_float8(type)) {
+        return type == DType::f8e4m3 || type == DType::f8e4m3fnuz ? 0x1p-4 : 0x1p-3;
+    }
     if (size_of(type) == 2) {
         return type == DType::f16 ? 0x1p-11 : 0x1p-8;
     }

@@ -19,7 +19,8 @@ using Bytes = std::vector<std::byte>;
 /// In the order of `DType`.
 using ElementTypes = std::tuple<kernels::Bool, kernels::i8, kernels::i16, kernels::i32, kernels::i64, kernels::i128,
                                 kernels::u8, kernels::u16, kernels::u32, kernels::u64, kernels::u128, kernels::f16,
-                                kernels::bf16, kernels::f32, kernels::f64, kernels::c64, kernels::c128>;
+                                kernels::bf16, kernels::f32, kernels::f64, kernels::c64, kernels::c128, kernels::f8e4m3,
+                                kernels::f8e4m3fnuz, kernels::f8e5m2, kernels::f8e5m2fnuz>;
 
 /// Calls `function(T{})` with the C++ type of `type`.
 template <class Function>

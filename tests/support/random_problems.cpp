@@ -54,7 +54,7 @@ void RandomProblems::choose_strides(reduce::Problem& problem) {
 }
 
 void RandomProblems::choose_types(reduce::Problem& problem) {
-    const auto any_type = [&] { return static_cast<DType>(below(names_of(DType{}).size())); };
+    const auto any_type = [&] { return static_cast<DType>(below(static_cast<u64>(DType::f8e4m3))); };
     for (;;) {
         problem.op = static_cast<reduce::Op>(below(names_of(reduce::Op{}).size()));
         problem.correction = is_spread(problem.op) ? static_cast<double>(below(3)) : 0;

@@ -28,6 +28,7 @@ struct Constraints {
     std::optional<u64> max_workspace;
     std::optional<Finish> finish; ///< Applies where there are several splits.
     bool batch_invariant = false;
+    bool variable_batch = false; ///< The kernels also serve smaller leading sizes.
 
     // Either of these asks for a plan for the user's own kernel: see own_kernel.hpp.
     std::vector<u64> tile;

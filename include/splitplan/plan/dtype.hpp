@@ -22,7 +22,11 @@ enum class DType : std::uint8_t {
     f32,
     f64,
     c64,
-    c128
+    c128,
+    f8e4m3,
+    f8e4m3fnuz,
+    f8e5m2,
+    f8e5m2fnuz
 };
 
 enum class Kind : std::uint8_t { boolean, signed_integer, unsigned_integer, real, complex };
@@ -49,6 +53,8 @@ std::string_view kernel_type_of(DType type);
 inline bool is_integer(DType type) {
     return kind_of(type) == Kind::signed_integer || kind_of(type) == Kind::unsigned_integer;
 }
+
+inline bool is_float8(DType type) { return type >= DType::f8e4m3; }
 
 inline bool is_inexact(DType type) { return kind_of(type) == Kind::real || kind_of(type) == Kind::complex; }
 

@@ -59,9 +59,11 @@ struct Buffer {
     std::vector<u64> shape;
     u64 bytes = 0; ///< From the first element to the end of the last, gaps included.
     u64 alignment = 1;
-    bool contiguous = true; ///< In C order, with no gaps.
+    std::vector<u64> strides; ///< In elements; none for C order with no gaps.
     /// Of an output that a call adds to or writes only in part: the byte that a check sets it to first.
     std::optional<std::byte> background;
+
+    [[nodiscard]] bool is_contiguous() const { return strides.empty(); }
 };
 
 /// A tensor in C order with no gaps. Its size saturates.

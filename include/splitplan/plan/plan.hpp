@@ -38,6 +38,8 @@ struct Problem {
     std::string device; ///< As the user named it; empty for the default.
     Constraints constraints;
     Operation operation;
+    u64 count = 1;        ///< Its calls in one step of a model. Only totals use it.
+    bool overlap = false; ///< May start while the kernel before it ends, where the GPU can.
 
     bool operator==(const Problem&) const = default;
 };

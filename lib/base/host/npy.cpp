@@ -122,12 +122,13 @@ NpyHeader read_npy_header(std::istream& input) {
 /// NumPy's code for a type, less the byte order.
 std::string type_code(DType type) {
     constexpr std::string_view kinds = "biufc";
-    const bool raw = type == DType::bf16 || (is_integer(type) && size_of(type) == 16);
+    const bool raw = type == DType::bf16 || is_float8(type) || (is_integer(type) && size_of(type) == 16);
     return fmt::format("{}{}", raw ? 'V' : kinds[static_cast<std::size_t>(kind_of(type))], size_of(type));
 }
 
 void set_type(Array& array, std::string_view descr) {
-    const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+    const std::string_view written = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+    const std::string_view code = written == "f1" ? "V1" : written; // As ml_dtypes saves its e5m2.
     for (std::size_t number = 0; number < names_of(DType{}).size(); ++number) {
         if (const auto type = static_cast<DType>(number); type_code(type) == code) {
             array.dtype = code.starts_with('V') ? std::nullopt : std::optional(type);
@@ -188,7 +189,7 @@ HostMemory to_c_order(const Array& array) {
 } // namespace
 
 bool Array::holds(DType type) const {
-    const bool only_bits = !dtype || (type == DType::bf16 && is_integer(*dtype));
+    const bool only_bits = !dtype || (kind_of(type) == Kind::real && is_integer(*dtype));
     return dtype == type || (only_bits && size_of(type) == item_bytes && type_code(type).starts_with('V'));
 }
 

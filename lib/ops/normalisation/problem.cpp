@@ -16,7 +16,7 @@ reduce::Problem statistic_of(const Problem& problem, bool of_output) {
 }
 
 Problem complete(Problem problem) {
-    if (kind_of(problem.dtype) != Kind::real) {
+    if (kind_of(problem.dtype) != Kind::real || is_float8(problem.dtype)) {
         refuse("dtype: {} does not take {}; use f16, bf16, f32 or f64", name_of(problem.op), name_of(problem.dtype));
     }
     if (!std::isfinite(problem.eps) || problem.eps < 0) {

@@ -133,7 +133,9 @@ std::vector<Buffer> buffers_of(const Problem& problem) {
     }
     const std::vector<u64> dense = contiguous_strides(problem);
     for (std::size_t axis = 0; axis < dense.size() && input.bytes != 0 && problem.strides; ++axis) {
-        input.contiguous = input.contiguous && (problem.shape[axis] == 1 || problem.strides->at(axis) == dense[axis]);
+        if (problem.shape[axis] != 1 && problem.strides->at(axis) != dense[axis]) {
+            input.strides = *problem.strides;
+        }
     }
     if (problem.custom) {
         input.alignment = output.alignment = problem.custom->element_alignment;

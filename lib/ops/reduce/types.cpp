@@ -190,6 +190,12 @@ std::string describe_statistic(const Problem& problem, const State& state) {
 } // namespace
 
 void complete_types(Problem& problem) {
+    for (const DType type :
+         {problem.dtype, problem.out_dtype.value_or(DType::f32), problem.accumulator.value_or(DType::f32)}) {
+        if (is_float8(type)) {
+            refuse("dtype: {} does not take {}; use f16 or bf16", name_of(problem.op), name_of(type));
+        }
+    }
     if (is_statistic(problem.op) && kind_of(problem.dtype) != Kind::real) {
         refuse("dtype: {} does not take {}; use f16, bf16, f32 or f64", name_of(problem.op), name_of(problem.dtype));
     }

@@ -151,7 +151,7 @@ std::string declare_launcher(std::string_view name, std::span<const Plan> plans,
     std::string text = problem_comment(problem) + "//\n";
     for (const Buffer& buffer : buffers) {
         text += fmt::format("//   {:<12}{} [{}]{}, {} bytes aligned to {}\n", buffer.name, name_of(buffer.dtype),
-                            fmt::join(buffer.shape, ", "), buffer.contiguous ? "" : " with the problem's strides",
+                            fmt::join(buffer.shape, ", "), buffer.is_contiguous() ? "" : " with the problem's strides",
                             buffer.bytes, buffer.alignment);
     }
     text += "//\n";

@@ -66,7 +66,7 @@ u64 constant_chunk(const Table& table) {
 Json table_kind(const Record& record, const std::vector<u64>& sizes) {
     Json kind = record.kernel ? parse_json(problem_key(record.problem)) : kernel_problem(record.problem);
     std::ranges::for_each(size_keys, [&](const char* size_key) { kind.erase(size_key); });
-    if (std::ranges::all_of(buffers_of(record.problem), &Buffer::contiguous)) {
+    if (std::ranges::all_of(buffers_of(record.problem), &Buffer::is_contiguous)) {
         kind.erase("strides");
     }
     if (const auto buffers = kind.find("buffers"); buffers != kind.end()) {
