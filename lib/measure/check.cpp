@@ -106,7 +106,7 @@ void Trial::run_poisoned(const Subject& program, std::byte poison, HostBuffers& 
 
 std::optional<std::string> Trial::find_dirty_region(const Subject& program) const {
     for (const WorkspaceRegion& region : program.workspace.regions) {
-        if (region.zeroed) {
+        if (region.zeroed && !region.stamped) {
             const HostMemory copy(region.bytes);
             session_.gpu().copy(copy.data(), program.workspace_memory + region.offset, region.bytes);
             if (std::ranges::any_of(copy.span(), [](std::byte each) { return each != std::byte{0}; })) {

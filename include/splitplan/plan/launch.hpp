@@ -73,9 +73,9 @@ struct WorkspaceRegion {
     std::string_view name;
     u64 offset = 0;
     u64 bytes = 0;
-    bool zeroed =
-        false; ///< Must be zero before the first call; each call leaves it so. Otherwise it may hold anything.
+    bool zeroed = false; ///< Must be zero before the first call, and then left alone. Otherwise it may hold anything.
     std::string layout;
+    bool stamped = false; ///< Of a zeroed region: it tells one call from the next, so calls do not leave it zero.
 };
 
 struct Workspace {
