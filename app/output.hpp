@@ -12,6 +12,9 @@ namespace splitplan::app {
 
 inline constexpr Option format_option{"format", "FORMAT", "json (default), table or csv"};
 
+inline constexpr Option total_option{"total", "",
+                                     "End with the sums of time and bytes, each problem taken count times"};
+
 /// What `format_option` asks for.
 inline OutputFormat output_format(const Arguments& arguments) {
     return arguments.choice<OutputFormat>(format_option.name).value_or(OutputFormat::json);

@@ -2,6 +2,8 @@
 
 #include "app/output_guard.hpp"
 #include "app/requests.hpp"
+#include "lib/format/common_fields.hpp"
+#include "lib/format/fields.hpp"
 #include "splitplan/json/problem.hpp"
 #include "splitplan/plan/planning.hpp"
 
@@ -52,15 +54,14 @@ Problem KernelArguments::custom_problem() const {
         }
     }
     for (const auto& [key, value] : given.items()) {
-        if (key != "name" && key != "device" &&
+        if (std::ranges::count(label_fields().names(), key) == 0 &&
             (key != "op" || canonical_name(value.get<std::string>()) != setup_.file.op)) {
             refuse("{0}: a custom kernel's file states its whole problem; leave {0} out", key);
         }
     }
-    return complete(Problem{arguments_.text("name").value_or(""),
-                            arguments_.text("device").value_or(""),
-                            {},
-                            setup_.file.custom.value_or(Operation())});
+    Problem problem{.operation = setup_.file.custom.value_or(Operation())};
+    label_fields().read(Fields("problem", given), problem);
+    return complete(std::move(problem));
 }
 
 Problem KernelArguments::problem_in(const Request& request) const {

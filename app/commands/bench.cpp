@@ -5,6 +5,7 @@
 #include "app/requests.hpp"
 #include "lib/base/embedded.hpp"
 #include "lib/measure/worker/compilers.hpp"
+#include "lib/output/table/step_writer.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -66,18 +67,19 @@ Status bench_kernel(const Arguments& arguments, BenchFormat format) {
     }
     const bool emulated = GpuChoice(arguments).backend == BackendKind::emulator;
     CaseQueue queue(settings_for(user, read_method(arguments, median_samples_option, emulated)));
-    RecordWriter writer(static_cast<OutputFormat>(format), user_columns, !arguments.text("problems"));
-    const auto write = [&](const Json& record) {
-        writer.write(record);
-        writer.flush();
-    };
+    StepWriter writer(static_cast<OutputFormat>(format), user_columns, !arguments.text("problems"),
+                      arguments.text(total_option.name).has_value());
     const Status worst = user.for_each_problem([&](const Problem& problem) {
+        const auto write = [&](const Json& record) {
+            writer.write(problem, record);
+            writer.flush();
+        };
         Status status = Status::ok;
         const Json labels = Json::object();
         UserTuner(user.setup(), problem, queue, labels, listener_for(write, status)).bench(store ? &*store : nullptr);
         return status;
     });
-    writer.finish();
+    writer.finish(worst, print_error);
     return worst;
 }
 
@@ -87,9 +89,12 @@ Status bench_main(const Arguments& arguments) {
         return bench_kernel(arguments, format);
     }
     const bool lone = names_a_problem(arguments) && !arguments.text("problems");
-    std::optional<RecordWriter> writer;
+    const bool with_total = arguments.text(total_option.name).has_value();
+    std::optional<StepWriter> writer;
     if (format != BenchFormat::gbench) {
-        writer.emplace(static_cast<OutputFormat>(format), bench_columns, lone);
+        writer.emplace(static_cast<OutputFormat>(format), bench_columns, lone, with_total);
+    } else if (with_total) {
+        refuse("total: Google Benchmark's JSON has no place for it; use format json, table or csv");
     }
     Compilers compilers;
     compilers.start_all();
@@ -116,7 +121,7 @@ Status bench_main(const Arguments& arguments) {
         }();
         record["plan"] = choice_to_json(choice);
         if (writer) {
-            writer->write(record);
+            writer->write(plan.problem, record);
             writer->flush();
         }
         if (record.contains("error")) {
@@ -130,7 +135,7 @@ Status bench_main(const Arguments& arguments) {
                                                      : for_each_request(Input(suite, "the built-in suite"),
                                                                         arguments.problem(), measure, print_error);
     if (writer) {
-        writer->finish();
+        writer->finish(status, print_error);
     }
     return status;
 }
@@ -161,6 +166,7 @@ Command bench_command() {
              launch_option,
              median_samples_option,
              {"plan_only", "", "Do not time the fixed policies, or the other modes"},
+             total_option,
              {"format", "FORMAT", "json (default), table, csv or gbench (Google Benchmark's own JSON)"}},
             bench_main,
             {},

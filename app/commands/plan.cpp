@@ -2,6 +2,7 @@
 #include "app/output.hpp"
 #include "app/requests.hpp"
 #include "lib/output/explain/explain.hpp"
+#include "lib/output/table/step_writer.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -17,8 +18,10 @@ std::string explain_origin(const Choice& choice) {
 }
 
 Status explain_plans(const Arguments& arguments) {
-    if (arguments.text("format")) {
-        refuse("format: contradicts explain, which prints a page of text; leave one of them out");
+    for (const Option& option : {format_option, total_option}) {
+        if (arguments.text(option.name)) {
+            refuse("{}: contradicts explain, which prints a page of text; leave one of them out", option.name);
+        }
     }
     Profiles profiles;
     const Chooser chooser(arguments.text(store_option.name));
@@ -42,17 +45,19 @@ Status plan_main(const Arguments& arguments) {
     if (arguments.text("explain")) {
         return explain_plans(arguments);
     }
-    RecordWriter writer(output_format(arguments), plan_columns, !arguments.text("problems"));
+    StepWriter writer(output_format(arguments), plan_columns, !arguments.text("problems"),
+                      arguments.text(total_option.name).has_value());
     Profiles profiles;
     const Chooser chooser(arguments.text(store_option.name));
     const Status status = for_each_request(
         arguments,
         [&](const Request& request) {
-            writer.write(choice_to_json(chooser.choose(request, profiles)));
+            const Choice choice = chooser.choose(request, profiles);
+            writer.write(choice.plan.problem, choice_to_json(choice));
             return Status::ok;
         },
         [&] { writer.flush(); });
-    writer.finish();
+    writer.finish(status, print_error);
     return status;
 }
 
@@ -66,12 +71,14 @@ Command plan_command() {
         "  splitplan plan --dim 100 --splits 8\n"
         "  splitplan plan --op argmax --shape 8x151936 --axes 1 --dtype bf16 --device h100 --explain\n"
         "  splitplan plan --op attention --heads 32 --head-dim 128 --kv-len 8k --tile 128 --blocks-per-cu 2\n"
-        "  splitplan plan --problems problems.jsonl --format table",
+        "  splitplan plan --problems problems.jsonl --format table\n"
+        "  splitplan shapes config.json | splitplan plan --problems - --device h100 --total --format table",
         true,
         {{"explain", "", "Print a page instead: the chunks to scale, the waves, what bounds the time, the runners-up"},
          problems_option,
          plan_option,
          store_option,
+         total_option,
          format_option},
         plan_main};
 }

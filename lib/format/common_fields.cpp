@@ -46,6 +46,13 @@ void read_tile(const Keys& keys, Constraints& constraints) {
     }
 }
 
+void read_count(const Keys& keys, Problem& problem) {
+    problem.count = keys.need("count", &Keys::size);
+    if (problem.count == 0) {
+        refuse("count: 0 is no number of calls; give 1 or more, or leave the problem out");
+    }
+}
+
 } // namespace
 
 const Field& op_field() {
@@ -60,6 +67,9 @@ const FieldList<Problem>& label_fields() {
         FieldOf("name", &Problem::name, "A label for the output"),
         FieldOf("device", &Problem::device, "A built-in profile or its architecture, a profile's path or 'local'")
             .shown_as("DEVICE"),
+        FieldOf("count", &Problem::count, "Its calls in one step, which only --total and reports use (default: 1)")
+            .read_by(read_count)
+            .printed_unless_default(),
     };
     return fields;
 }

@@ -68,22 +68,29 @@ std::uint64_t EntryStream::line() const { return table_ ? table_->line() : docum
 
 Json EntryStream::value() const { return table_ ? table_->value() : document_.value(); }
 
+bool is_total(const Json& entry) {
+    return entry.is_object() && entry.size() == 1 && entry.contains("total") && entry["total"].is_object();
+}
+
 Status for_each_entry(const Input& input, const EntryHandler& handle, const Complain& complain,
                       const std::function<void()>& idle, Rows rows) {
     EntryStream entries(input.bytes(), input.name(), idle, rows);
     Status worst = Status::ok;
-    for (bool first = true;; first = false) {
+    for (bool any = false;;) {
         std::string place = input.name();
         try {
             if (!entries.next()) {
-                if (first) {
+                if (!any && worst == Status::ok) {
                     complain(fmt::format("{}: it holds no plan and no problem", place));
                     return Status::bad_input;
                 }
                 return worst;
             }
             place += fmt::format(": line {}", entries.line());
-            worst = std::max(worst, handle(entries.value(), place));
+            if (Json entry = entries.value(); !is_total(entry)) {
+                any = true;
+                worst = std::max(worst, handle(std::move(entry), place));
+            }
         } catch (const FatalError&) {
             throw;
         } catch (const Error& error) {

@@ -51,8 +51,11 @@ using Complain = std::function<void(std::string_view message)>;
 
 using EntryHandler = std::function<Status(Json entry, std::string_view place)>;
 
-/// Calls `handle` for each entry, with its file and line, and returns the worst status. A bad entry is complained of,
-/// and the rest are still handled.
+/// Whether it is the line that ends the output of `plan --total` or `bench --total`.
+bool is_total(const Json& entry);
+
+/// Calls `handle` for each entry but a total, with its file and line, and returns the worst status. A bad entry is
+/// complained of, and the rest are still handled.
 Status for_each_entry(const Input& input, const EntryHandler& handle, const Complain& complain,
                       const std::function<void()>& idle = {}, Rows rows = Rows::problems);
 

@@ -71,6 +71,7 @@ Json problem_to_json(const Problem& problem) {
     json.emplace("name", problem.name);
     add_properties(json, problem.operation.type().write(problem.operation));
     json.emplace("device", problem.device);
+    add_properties(json, label_fields().write(problem)); // The two above keep their places.
     add_properties(json, constraint_fields().write(problem.constraints));
     return json;
 }

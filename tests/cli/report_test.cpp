@@ -70,11 +70,13 @@ TEST_CASE("in a browser, a report draws its charts, keeps names as text, sorts a
     const Outcome outcome = shell(fmt::format(R"(set -e; splitplan report - --output report.html
         cat >> report.html <<'END'
 <script>
-const names = () => [...document.querySelectorAll("tbody tr")].map((row) => row.cells[0].textContent);
+const names = () => [...document.querySelectorAll("#rows tr")].map((row) => row.cells[0].textContent);
 const seen = {{markup: document.querySelectorAll("img, td b").length, legend: byId("splits-legend").textContent,
               dots: document.querySelector("#floor .dots").getAttribute("d").split("M").length - 1}};
 [...document.querySelectorAll("th button")].find((button) => button.textContent.startsWith("Time")).click();
 seen.sorted = names();
+seen.step = [...document.querySelectorAll("#steps tbody tr")]
+    .flatMap((row) => [row.cells[0].textContent, row.cells[5].textContent]);
 byId("filter").value = "FAULT";
 byId("filter").dispatchEvent(new Event("input"));
 seen.filtered = names();
@@ -85,13 +87,14 @@ END
             --disable-component-update --user-data-dir=profile --dump-dom "file://$PWD/report.html" |
             sed -n 's/.*@@\(.*\)@@.*/\1/p' | base64 -d)",
                                               geteuid() == 0 ? "--no-sandbox" : ""),
-                                  records());
+                                  records() + R"({"total": {"time_us": 16.5, "bytes": 18444, "problems": 4}})");
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     const Json seen = Json::parse(outcome.out);
     CHECK(seen["markup"] == 0);
     CHECK(seen["dots"] == 3);
     CHECK(contains(seen["legend"].get<std::string>(), "factor: 16 splits"));
     CHECK(seen["sorted"] == Json{"fast", markup, "slow", "broken"});
+    CHECK(seen["step"] == Json{"slow", "61%", markup, "24%", "fast", "15%"});
     CHECK(seen["filtered"] == Json{"broken"});
 }
 

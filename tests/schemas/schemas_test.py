@@ -48,7 +48,7 @@ class SchemasTest(unittest.TestCase):
         return documents
 
     def test_each_is_a_schema(self) -> None:
-        self.assertEqual(set(SCHEMAS), {"problem", "plan", "profile", "record"})
+        self.assertEqual(set(SCHEMAS), {"problem", "plan", "profile", "record", "total"})
         for schema in SCHEMAS.values():
             Draft202012Validator.check_schema(schema)
 
@@ -78,6 +78,10 @@ class SchemasTest(unittest.TestCase):
             records = self.validate_output("record", f"sweep --dim 64 --splits 0,2 --backend emulator {store}")
             self.assertEqual([record["status"] for record in records], ["refused", "ok"])
             self.assertIn("choice", self.validate_output("plan", f"plan --dim 64 {store}")[0])
+
+    def test_totals(self) -> None:
+        for command in ("plan --dim 64", "bench --dim 64 --backend emulator"):
+            self.validate("total", json.loads(output_of(f"{command} --count 3 --total").splitlines()[-1]))
 
     def test_what_is_wrong_is_refused(self) -> None:
         plan = json.loads(output_of("plan --dim 1536"))

@@ -176,7 +176,9 @@ std::string EmittedFile::text() const {
 std::string default_function_name(std::string_view label, const Problem& problem) {
     std::string name = identifier_from(fmt::format("splitplan_{}", label));
     if (problem.name.empty() || name == "splitplan") {
-        const std::string text = to_text(problem_to_json(problem));
+        Json json = problem_to_json(problem);
+        json.erase("count");
+        const std::string text = to_text(json);
         name += fmt::format("_{:08x}", XXH32(text.data(), text.size(), 0));
     }
     return name;

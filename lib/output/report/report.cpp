@@ -6,6 +6,7 @@
 #include "splitplan/json/problem.hpp"
 #include "splitplan/plan/planning.hpp"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace splitplan {
@@ -56,11 +57,16 @@ void Report::add(Result result) {
         fmt::format("{} {} {} {}", machine, result.revision, result.problem, result.kernel), subjects_.size());
     rows_.append(rows_.empty() ? "" : ",\n").append(std::exchange(result.row, {}));
     rows_.append(fmt::format(",{}]", entry->second));
+    ++row_count_;
     const bool forced = result.forced;
     if (is_new) {
         subjects_.push_back({std::move(result), machine});
     }
     subjects_[entry->second].forced_splits += forced ? 1 : 0;
+}
+
+void Report::end_step(const StepSums& sums) {
+    steps_.push_back(to_text({row_count_ - sums.problems, row_count_, sums.time_us, sums.bytes}));
 }
 
 std::string Report::html(const std::string& title) const {
@@ -77,12 +83,12 @@ std::string Report::html(const std::string& title) const {
 
     std::string page = fmt::format("{}<style>\n{}</style>\n{}<script id=\"data\" type=\"application/json\">\n",
                                    page_file("head.html"), page_file("style.css"), page_file("body.html"));
-    append_as_script_data(
-        page, fmt::format("{{\"about\": {},\n\"subjects\": [\n{}],\n\"rows\": [\n{}]}}", to_text(about),
-                          join(std::vector<std::string_view>(subjects.begin(), subjects.end()), ",\n"), rows_));
+    append_as_script_data(page,
+                          fmt::format("{{\"about\": {},\n\"subjects\": [\n{}],\n\"rows\": [\n{}],\n\"steps\": [{}]}}",
+                                      to_text(about), fmt::join(subjects, ",\n"), rows_, fmt::join(steps_, ",")));
     page += "\n</script>\n<script>\n\"use strict\";\n";
     for (const std::string_view script :
-         {"data.js", "chart.js", "figures.js", "parameters.js", "table.js", "main.js"}) {
+         {"data.js", "chart.js", "figures.js", "parameters.js", "steps.js", "table.js", "main.js"}) {
         page.append(page_file(script)).append("\n");
     }
     return page + "</script>\n</html>\n";

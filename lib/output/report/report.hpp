@@ -12,6 +12,8 @@ namespace splitplan {
 class Report {
 public:
     void add(Result result);
+    /// Makes a step of the results that were added last.
+    void end_step(const StepSums& sums);
 
     [[nodiscard]] bool empty() const { return rows_.empty(); }
     [[nodiscard]] std::string html(const std::string& title) const;
@@ -29,6 +31,8 @@ private:
     std::vector<Subject> subjects_;
     std::unordered_map<std::string, std::size_t> subject_numbers_;
     std::string rows_;
+    u64 row_count_ = 0;
+    std::vector<std::string> steps_;
 };
 
 } // namespace splitplan

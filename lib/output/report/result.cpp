@@ -95,6 +95,12 @@ std::string left_open(const Json& array) {
 
 } // namespace
 
+StepSums step_sums_from_json(const Json& line) {
+    const Fields total("total", line["total"]);
+    return {total.need("problems", &Fields::size), total.need("bytes", &Fields::size),
+            total.need("time_us", &Fields::real)};
+}
+
 Result result_from_json(const Json& record) {
     const bool verified = at(record, "verified") == true;
     if (!at(record, "verified").is_boolean() || (verified && at(record, "time_us").is_null())) {
@@ -111,8 +117,10 @@ Result result_from_json(const Json& record) {
     result.forced = kernel.is_null() && (!at(problem, "splits").is_null() || !at(problem, "chunk").is_null());
 
     Json essence = Json::object();
+    u64 count = 1;
     if (!problem.is_null()) {
         const Problem read = problem_from_json(problem);
+        count = read.count;
         essence = kernel.is_null() ? kernel_problem(read) : parse_json(problem_key(read));
         result.problem = to_text(essence);
         result.revision = Fields("plan", plan).size("revision").value_or(1);
@@ -133,10 +141,11 @@ Result result_from_json(const Json& record) {
         verified ? "" : fmt::format("{}: {}", status.empty() ? "wrong" : status, plain(at(record, "error")));
     // A bench record fails if a policy that it compares with does; no time of a failed record is trusted.
     const auto figure = [&](std::string_view key) { return verified ? number(record, key) : Json(); };
-    result.row = left_open(
-        {plain(at(record, "name")), in_words(at(record, "parameters"), {}), policy, number(at(plan, "split"), "splits"),
-         figure("time_us"), figure("spread"), figure("floor_us"), figure("bytes"), failure,
-         verified ? other_timings(record) : Json::array(), kernel.is_null() ? Json() : configuration_of(record)});
+    result.row =
+        left_open({plain(at(record, "name")), in_words(at(record, "parameters"), {}), policy,
+                   number(at(plan, "split"), "splits"), figure("time_us"), figure("spread"), figure("floor_us"),
+                   figure("bytes"), failure, verified ? other_timings(record) : Json::array(),
+                   kernel.is_null() ? Json() : configuration_of(record), count});
     return result;
 }
 

@@ -20,6 +20,15 @@ struct Result {
     bool forced = false; ///< Whether the user set the split, so that no policy chose it.
 };
 
+/// The line that `bench --total` ends with.
+struct StepSums {
+    u64 problems = 0; ///< The records before it that it sums.
+    u64 bytes = 0;
+    double time_us = 0;
+};
+
+StepSums step_sums_from_json(const Json& line);
+
 /// Refuses a document that is no such record. May be called from several threads.
 Result result_from_json(const Json& record);
 

@@ -40,13 +40,17 @@ private:
     struct Entry {
         u64 line = 0;
         std::optional<DocumentStream::Document> document;
-        std::variant<Result, Error> result;
+        std::variant<Result, StepSums, Error> result;
 
         template <class Source>
         void read(const Source& source) {
             try {
                 const Json json = source.value();
-                result = is_from_elsewhere(json) ? result_of(record_from_elsewhere(json)) : result_from_json(json);
+                if (is_total(json)) {
+                    result = step_sums_from_json(json);
+                } else {
+                    result = is_from_elsewhere(json) ? result_of(record_from_elsewhere(json)) : result_from_json(json);
+                }
             } catch (const Error& error) {
                 result = error;
             }
@@ -87,10 +91,24 @@ private:
         for (Entry& entry : batch) {
             if (Result* const result = std::get_if<Result>(&entry.result)) {
                 report_.add(std::move(*result));
+                ++unsummed_;
+            } else if (const StepSums* const sums = std::get_if<StepSums>(&entry.result)) {
+                end_step(*sums, entry.line);
             } else {
                 complain(fmt::format("line {}: {}", entry.line, std::get<Error>(entry.result).what()));
             }
         }
+    }
+
+    void end_step(const StepSums& sums, u64 line) {
+        if (sums.problems == 0 || sums.problems > unsummed_) {
+            complain(
+                fmt::format("line {}: total: it sums {} results, and {} come before it; give all of bench's output",
+                            line, sums.problems, unsummed_));
+        } else {
+            report_.end_step(sums);
+        }
+        unsummed_ = 0;
     }
 
     Input input_;
@@ -98,6 +116,7 @@ private:
     Report& report_;
     const Complain& complain_;
     Status status_ = Status::ok;
+    u64 unsummed_ = 0; ///< The results since the last total.
 };
 
 Status read_store(const std::string& path, Report& report, const Complain& complain) {

@@ -42,8 +42,14 @@ RecordWriter::RecordWriter(OutputFormat format, std::span<const Column> columns,
 void RecordWriter::write(const Json& record) {
     if (format_ == OutputFormat::json) {
         write_line(for_reader_ ? terminal_json(record) : to_text(record));
-    } else if (format_ == OutputFormat::table) {
-        rows_.push_back(cells_.of(record));
+    } else {
+        write_cells(cells_.of(record));
+    }
+}
+
+void RecordWriter::write_cells(Row cells) {
+    if (format_ == OutputFormat::table) {
+        rows_.push_back(std::move(cells));
         if (rows_.size() == table_page_rows) {
             write_table_page();
         }
@@ -51,7 +57,7 @@ void RecordWriter::write(const Json& record) {
         if (!std::exchange(wrote_header_, true)) {
             write_line(fmt::to_string(fmt::join(cells_.titles(), ",")));
         }
-        write_line(fmt::to_string(fmt::join(cells_.of(record), ",")));
+        write_line(fmt::to_string(fmt::join(cells, ",")));
     }
 }
 

@@ -25,6 +25,10 @@ public:
 
     void write(const Json& record);
 
+    /// For a table or CSV, the two halves of `write`.
+    [[nodiscard]] Row cells_of(const Json& record) { return cells_.of(record); }
+    void write_cells(Row cells);
+
     /// Whole lines that are in the format already.
     void write_text(std::string_view text) const;
 

@@ -6,10 +6,10 @@ const data = JSON.parse(byId("data").textContent);
 const subjects = data.subjects.map(([op, dtype, sizes, machine, marks]) =>
   ({op, dtype, sizes, machine: data.about.machines[machine], marks, rows: [], unsplit: null}));
 
-const rows = data.rows.map(([name, parameters, policy, splits, time, spread, floor, bytes, failure, others, values, number]) => {
+const rows = data.rows.map(([name, parameters, policy, splits, time, spread, floor, bytes, failure, others, values, count, number]) => {
   const subject = subjects[number];
   const row = {
-    name, parameters, policy, splits, time, spread, floor, bytes, failure, others, values, subject,
+    name, parameters, policy, splits, time, spread, floor, bytes, failure, others, values, count, subject,
     share: time && floor ? floor / time : null,
     gbs: time && bytes ? bytes / time / 1000 : null,
   };
@@ -19,6 +19,8 @@ const rows = data.rows.map(([name, parameters, policy, splits, time, spread, flo
   }
   return row;
 });
+
+const steps = data.steps.map(([first, end, time, bytes]) => ({rows: rows.slice(first, end), time, bytes}));
 
 /** Every timing of a subject. Its `values` are the parameters of a user's kernel. */
 function allTimingsOf(subject) {

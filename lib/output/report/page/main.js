@@ -21,7 +21,7 @@ function turnTo(first) {
   view.first = first;
   drawRows(view.shown, first, choose);
   markRow(view.chosen);
-  document.querySelector(".scroller").scrollTop = 0;
+  byId("rows").closest(".scroller").scrollTop = 0;
 }
 
 function drawSummary() {
@@ -60,5 +60,6 @@ byId("filter").oninput = applyFilter;
 byId("previous").onclick = () => turnTo(view.first - pageRows);
 byId("next").onclick = () => turnTo(view.first + pageRows);
 onresize = () => choose(view.chosen);
+drawSteps(choose);
 drawHeadings(sortBy);
 applyFilter();

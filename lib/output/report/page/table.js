@@ -1,6 +1,7 @@
 // The table. It holds one page of rows at a time, since a browser is slow to lay out many thousands.
 
 const pageRows = 200;
+const isCounted = rows.some((row) => row.count > 1);
 
 // A column with a `format` holds numbers. One that is empty in every row is left out.
 const columns = [
@@ -12,6 +13,7 @@ const columns = [
   {title: "Machine", value: (row) => (data.about.machines.filter(Boolean).length > 1 ? row.subject.machine : "")},
   {title: "Policy", value: (row) => row.policy},
   {title: "Splits", value: (row) => row.splits, format: show.count},
+  {title: "Calls", value: (row) => (isCounted ? row.count : null), format: show.count},
   {title: "Size", value: (row) => row.bytes, format: show.bytes},
   {title: "Time, µs", value: (row) => row.time, format: show.time},
   {title: "Spread", value: (row) => row.spread, format: show.percent},
