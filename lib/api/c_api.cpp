@@ -1,5 +1,5 @@
 #include "lib/format/fields.hpp"
-#include "lib/planner/own_kernel.hpp"
+#include "lib/planner/kernel_family.hpp"
 #include "lib/runtime/shared_program.hpp"
 #include "lib/tune/store/chooser.hpp"
 #include "splitplan/json/plan.hpp"
@@ -44,7 +44,7 @@ std::unique_ptr<splitplan_op> create(splitplan::Json json) {
     }
     const auto request =
         is_plan ? splitplan::Request(splitplan::plan_from_json(json)) : splitplan::problem_from_json(json);
-    splitplan::require_our_kernel(splitplan::problem_of(request));
+    splitplan::require_source(splitplan::problem_of(request));
     const splitplan::Chooser chooser(store);
     auto op = std::make_unique<splitplan_op>();
     splitplan::Profiles profiles(&op->session);

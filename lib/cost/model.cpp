@@ -60,6 +60,9 @@ double exposed_us(const Workload& work, const Terms& terms, const Profile& profi
 
 u64 resident_blocks(const Workload& work, const Profile& profile) {
     const u64 by_threads = profile.unit_threads / work.threads;
+    if (work.blocks_per_cu != 0) {
+        return std::clamp<u64>(by_threads, 1, work.blocks_per_cu);
+    }
     const u64 by_registers = profile.unit_registers / (work.threads * work.registers);
     const u64 by_shared =
         profile.unit_shared_bytes / std::max<u64>(work.shared_bytes + profile.block_reserved_bytes, 1);

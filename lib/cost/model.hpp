@@ -20,6 +20,7 @@ struct Workload {
     double instructions = 0;      ///< A thread.
     double tail_instructions = 0; ///< The part of `instructions` that needs the last load.
     double tail_steps = 0;        ///< Dependent steps, such as shuffles, after the last load has arrived.
+    u64 blocks_per_cu = 0;        ///< If it is known, in the place of `registers` and `shared_bytes`.
 };
 
 /// Merging the splits, by what the slowest merging block does.

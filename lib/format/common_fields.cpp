@@ -1,6 +1,7 @@
 #include "lib/format/common_fields.hpp"
 
 #include "lib/planner/operations.hpp"
+#include "lib/planner/stated_kernel.hpp"
 
 namespace splitplan {
 
@@ -24,7 +25,7 @@ void default_policy(const Keys& keys, Constraints& constraints) {
     }
     if (constraints.splits || constraints.chunk) {
         constraints.policy = Policy::padded;
-    } else if (!constraints.for_own_kernel()) {
+    } else if (!states_kernel(constraints)) {
         constraints.policy = Policy::factor;
     }
 }
@@ -104,11 +105,11 @@ const FieldList<Constraints>& constraint_fields() {
                 "Plan for your own kernel: [a block's outputs x] the elements of the axis that it has in flight")
             .read_by(read_tile)
             .written_by([](const Constraints& all) { return all.tile.empty() ? Datum() : Datum(all.tile); })
-            .printed_if(&Constraints::for_own_kernel)
+            .printed_if(states_kernel)
             .only_for(splitting),
         FieldOf("blocks_per_cu", &Constraints::blocks_per_cu,
                 "Plan for your own kernel: the blocks of it that a compute unit holds at once")
-            .printed_if(&Constraints::for_own_kernel)
+            .printed_if(states_kernel)
             .only_for(splitting),
     };
     return fields;

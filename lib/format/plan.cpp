@@ -3,7 +3,7 @@
 #include "lib/format/fields.hpp"
 #include "lib/format/launches.hpp"
 #include "lib/ops/operation_type.hpp"
-#include "lib/planner/own_kernel.hpp"
+#include "lib/planner/kernel_family.hpp"
 #include "splitplan/json/problem.hpp"
 #include "splitplan/json/profile.hpp"
 #include "splitplan/plan/planning.hpp"
@@ -52,30 +52,19 @@ Json recommended_to_json(const Plan& plan, const Candidate& recommended) {
     json.emplace("speedup", time_us > 0 ? rounded(rounded(plan.estimate.time_us) / time_us) : 1);
     json.emplace("policy", name_of(Policy::automatic));
     json.emplace("split", split_to_json(recommended.split));
-    json.emplace("schedule", schedule_to_json(plan.problem, recommended.split, recommended.schedule));
+    json.emplace("schedule", schedule_to_json(plan.problem, recommended.schedule));
     json.emplace("estimate", estimate_to_json({time_us, plan.estimate.calibrated}));
     return json;
 }
 
 } // namespace
 
-Json schedule_to_json(const Operation& operation, const Schedule& schedule) {
-    return json_of(operation.type().write_schedule(schedule));
+Json schedule_to_json(const Problem& problem, const Schedule& schedule) {
+    return json_of(kernels_for(problem).write_schedule(problem, schedule));
 }
 
-Json schedule_to_json(const Problem& problem, const Split& split, const Schedule& schedule) {
-    const Constraints& figures = problem.constraints;
-    if (!figures.for_own_kernel()) {
-        return schedule_to_json(problem.operation, schedule);
-    }
-    return {{"tile", figures.tile},
-            {"blocks_per_cu", figures.blocks_per_cu.value_or(0)},
-            {"block_size", figures.block_size.value_or(0)},
-            {"finish", name_of(own_kernel_finish(figures, split))}};
-}
-
-Schedule schedule_from_json(const Operation& operation, const Json& json) {
-    return operation.type().read_schedule(Fields("schedule", json));
+Schedule schedule_from_json(const Problem& problem, const Json& json) {
+    return kernels_for(problem).read_schedule(problem, Fields("schedule", json));
 }
 
 Json plan_to_json(const Plan& plan) {
@@ -95,7 +84,7 @@ Json plan_to_json(const Plan& plan) {
     json.emplace("device", device_to_json(plan.device));
     json.emplace("policy", name_of(plan.problem.constraints.policy));
     add_properties(json, plan.problem.operation.type().describe(plan));
-    json.emplace("schedule", schedule_to_json(plan.problem, plan.split, plan.schedule));
+    json.emplace("schedule", schedule_to_json(plan.problem, plan.schedule));
     json.emplace("workspace_bytes", plan.workspace.bytes());
     json.emplace("workspace", workspace_to_json(plan.workspace));
     json.emplace("launches", launches_to_json(plan.launches));

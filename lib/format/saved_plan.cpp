@@ -60,13 +60,8 @@ Plan rebuild(const Problem& problem, const Device& device, const Fields& fields)
         audit_split(*length, candidate.split.splits, candidate.split.chunk, split.need("last_chunk", &Fields::size),
                     problem.constraints.policy == Policy::padded);
     }
-    if (!problem.constraints.for_own_kernel()) {
-        candidate.schedule = schedule_from_json(problem.operation, fields.need("schedule"));
-    }
+    candidate.schedule = schedule_from_json(problem, fields.need("schedule"));
     Plan plan = make_plan(problem, device, candidate);
-    if (problem.constraints.for_own_kernel()) {
-        require_match("schedule", fields.find("schedule"), schedule_to_json(plan.problem, plan.split, plan.schedule));
-    }
     const Fields estimate("estimate", fields.need("estimate"));
     estimate.allow_only(name_list<"time_us", "calibrated">);
     plan.estimate = {estimate.need("time_us", &Fields::real), estimate.need("calibrated", &Fields::flag)};

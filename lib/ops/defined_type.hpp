@@ -110,7 +110,11 @@ public:
     }
 
     [[nodiscard]] Properties describe(const Plan& plan) const override {
-        return definition_.describe(typed(plan.problem), plan);
+        Properties all = definition_.describe(typed(plan.problem), plan);
+        if (definition_.describe_schedule != nullptr && plan.schedule.is<Typed>()) {
+            definition_.describe_schedule(typed(plan.problem), plan, all);
+        }
+        return all;
     }
 
 private:

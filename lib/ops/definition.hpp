@@ -66,11 +66,13 @@ struct Definition {
     FieldList<typename Op::Schedule> (&schedule_fields)();
     /// Small problems, whose plans between them have every key of `describe`. `doctor` runs the first.
     std::vector<Problem> (&examples)();
-    /// What a reader needs to apply a plan. One for the user's own kernel has no schedule.
+    /// What a reader needs to apply a plan's split with any kernel. It must not read the schedule.
     Properties (&describe)(const Op&, const Plan&);
 
     /// Without it, plans have no split and take no constraint on one.
     std::optional<SplitAxis<Op>> axis;
+    /// Adds to `describe` what follows from the schedule.
+    void (*describe_schedule)(const Op&, const Plan&, Properties&) = nullptr;
     /// The keys that input files imply.
     void (*infer)(Inference&) = nullptr;
     /// The first of the fastest of `candidates`, found without scoring them all.

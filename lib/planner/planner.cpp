@@ -1,8 +1,8 @@
 #include "lib/cost/draws.hpp"
 #include "lib/cost/shared_coefficients.hpp"
 #include "lib/planner/candidate_work.hpp"
+#include "lib/planner/kernel_family.hpp"
 #include "lib/planner/operations.hpp"
-#include "lib/planner/own_kernel.hpp"
 #include "splitplan/plan/planning.hpp"
 
 #include <algorithm>
@@ -12,14 +12,6 @@
 namespace splitplan {
 
 namespace {
-
-void check_block_size(const Constraints& constraints, const Device& device) {
-    const u64 threads = constraints.block_size.value_or(device.wave_size);
-    if (threads % device.wave_size != 0 || threads > device.max_block_size) {
-        refuse("block_size: {} does not suit {}; give a multiple of its wave size {}, up to {}", threads, device.name,
-               device.wave_size, device.max_block_size);
-    }
-}
 
 void refuse_split_constraints(const Constraints& constraints) {
     const auto asked = std::to_array<std::pair<std::string_view, bool>>({
@@ -49,24 +41,17 @@ void check_policy(Policy policy, const OperationType& type) {
 }
 
 /// The problem must be complete.
-Candidate fastest_candidate(const Problem& problem, const Profile& profile) {
-    check_block_size(problem.constraints, profile.device);
-    return problem.operation.type().fastest(problem, profile);
-}
-
-/// The problem must be complete.
 Plan plan_of(Problem problem, const Device& device, const Candidate& candidate) {
     Plan plan{.problem = std::move(problem),
               .device = device,
               .schedule = candidate.schedule,
               .estimate = {candidate.time_us}};
-    const Constraints& constraints = plan.problem.constraints;
-    check_block_size(constraints, device);
     if (const auto length = length_to_split(plan.problem)) {
-        plan.split = SplitRule(*length, constraints).require(candidate.split.splits, candidate.split.chunk);
+        plan.split =
+            SplitRule(*length, plan.problem.constraints).require(candidate.split.splits, candidate.split.chunk);
     }
 
-    Lowered lowered = plan.problem.operation.type().lowered(plan);
+    Lowered lowered = kernels_for(plan.problem).lowered(plan);
     for (const Launch& launch : lowered.launches) {
         check_limits(launch, device);
     }
@@ -140,10 +125,7 @@ std::optional<ByteMove> runtime_call_for(const Problem& problem) {
 }
 
 Work work_of(const Problem& problem, const Profile& profile, const Candidate& candidate) {
-    if (problem.constraints.for_own_kernel()) {
-        return own_kernel_work(problem, profile, candidate.split);
-    }
-    return problem.operation.type().work(problem, profile, candidate);
+    return kernels_for(problem).work(problem, profile, candidate);
 }
 
 const CoefficientTable& coefficients_of(const Operation& operation) { return *operation.type().coefficients; }
@@ -170,33 +152,24 @@ std::vector<const CoefficientTable*> coefficient_tables() {
 }
 
 std::vector<Candidate> list_candidates(const Problem& problem, const Profile& profile) {
-    if (problem.constraints.for_own_kernel()) {
-        return own_kernel_candidates(problem, profile);
-    }
-    const Problem completed = complete(problem);
-    check_block_size(completed.constraints, profile.device);
-    std::vector<Candidate> all = completed.operation.type().listed(completed, profile);
+    const KernelFamily& family = kernels_for(problem);
+    std::vector<Candidate> all = family.listed(family.settled(complete(problem), profile), profile);
     std::ranges::stable_sort(all, {}, &Candidate::time_us);
     return all;
 }
 
 Plan make_plan(const Problem& problem, const Profile& profile) {
-    if (problem.constraints.for_own_kernel()) {
-        return plan_own_kernel(problem, profile);
-    }
-    const Problem completed = complete(problem);
-    Plan plan = plan_of(completed, profile.device, fastest_candidate(completed, profile));
-    plan.estimate.calibrated = is_calibrated(profile, plan.problem.operation);
-    if (completed.constraints.policy != Policy::automatic) {
-        plan.recommended = fastest_candidate(under_policy(completed, Policy::automatic), profile);
+    const KernelFamily& family = kernels_for(problem);
+    const Problem settled = family.settled(complete(problem), profile);
+    Plan plan = plan_of(settled, profile.device, family.chosen(settled, profile));
+    plan.estimate.calibrated = family.has_source() && is_calibrated(profile, settled.operation);
+    if (settled.constraints.policy != Policy::automatic) {
+        plan.recommended = family.chosen(under_policy(settled, Policy::automatic), profile);
     }
     return plan;
 }
 
 Plan make_plan(const Problem& problem, const Device& device, const Candidate& candidate) {
-    if (problem.constraints.for_own_kernel()) {
-        return plan_own_kernel(problem, device, candidate);
-    }
     return plan_of(complete(problem), device, candidate);
 }
 

@@ -2,6 +2,7 @@
 
 #include "lib/format/fields.hpp"
 #include "lib/planner/candidate_work.hpp"
+#include "lib/planner/kernel_family.hpp"
 #include "lib/tune/case_json.hpp"
 #include "lib/tune/search.hpp"
 #include "splitplan/json/plan.hpp"
@@ -40,7 +41,7 @@ void require_comparable(const Fields& record, const Device& timed, const Device&
 
 /// None if today's kernels cannot run it.
 std::optional<Candidate> read_candidate(const Problem& problem, const Device& device, const Fields& fields) {
-    Candidate candidate{.schedule = schedule_from_json(problem.operation, fields.need("schedule"))};
+    Candidate candidate{.schedule = schedule_from_json(problem, fields.need("schedule"))};
     if (length_to_split(problem)) {
         const Fields split("split", fields.need("split"));
         candidate.split.splits = split.need("splits", &Fields::size);
@@ -72,7 +73,7 @@ void Calibration::add(const Json& record) {
     std::vector<Candidate> candidates;
     const auto take = [&](const Fields& decision, const Fields& timing) {
         const double time_us = timing.real("time_us").value_or(0);
-        if (time_us > 0 && !problem.constraints.for_own_kernel()) {
+        if (time_us > 0 && kernels_for(problem).has_source()) {
             const std::optional<Candidate> candidate = read_candidate(problem, start_.device, decision);
             if (candidate && work_of(problem, start_, *candidate).time_us > 0) {
                 candidates.push_back(*candidate);

@@ -1,6 +1,6 @@
 #include "lib/tune/requests.hpp"
 
-#include "lib/planner/own_kernel.hpp"
+#include "lib/planner/kernel_family.hpp"
 #include "splitplan/json/plan.hpp"
 #include "splitplan/json/problem.hpp"
 #include "splitplan/plan/planning.hpp"
@@ -41,7 +41,7 @@ Status for_each_request(const Input& input, const Json& flags, const Handler& ha
 
 void check_runnable(const Request& request, bool gpu_is_open) {
     const Problem& problem = problem_of(request);
-    require_our_kernel(problem);
+    require_source(problem);
     if (!gpu_is_open && std::holds_alternative<Problem>(request)) {
         check_without_device(problem);
         if (!problem.device.empty() && canonical_name(problem.device) != "local") {

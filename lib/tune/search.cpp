@@ -17,11 +17,11 @@ namespace {
 /// other, and would miss the winner just where the model is wrong.
 class CandidatePicker {
 public:
-    CandidatePicker(const Operation& operation, std::span<const Candidate> by_estimate) {
+    CandidatePicker(const Problem& problem, std::span<const Candidate> by_estimate) {
         for (const Candidate& candidate : by_estimate) {
             Entry& entry = left_.emplace_back(Entry{candidate, {}});
             entry.traits.push_back(&uses_[std::to_string(entry.candidate.split.splits)]);
-            const Json schedule = schedule_to_json(operation, entry.candidate.schedule);
+            const Json schedule = schedule_to_json(problem, entry.candidate.schedule);
             for (const auto& [key, value] : schedule.items()) {
                 entry.traits.push_back(&uses_[key + to_text(value)]);
             }
@@ -91,7 +91,7 @@ TimedCandidates select_candidates(const Plan& untuned, const Profile& profile, u
     for (const Policy policy : fixed_policies) {
         add_policy(candidates.list, untuned, profile, policy);
     }
-    CandidatePicker picker(untuned.problem.operation, listed);
+    CandidatePicker picker(untuned.problem, listed);
     for (auto candidate = picker.next(); candidate && candidates.list.size() < most; candidate = picker.next()) {
         if (std::optional<Plan> plan = with_candidate(untuned, *candidate)) {
             add_once(candidates.list, candidate_for(std::move(*plan)));

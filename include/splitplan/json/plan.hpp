@@ -9,11 +9,8 @@ inline constexpr u64 plan_schema = 1;
 
 Json plan_to_json(const Plan& plan);
 
-Json schedule_to_json(const Operation& operation, const Schedule& schedule);
-Schedule schedule_from_json(const Operation& operation, const Json& json);
-
-/// The same, or for the user's own kernel its figures.
-Json schedule_to_json(const Problem& problem, const Split& split, const Schedule& schedule);
+Json schedule_to_json(const Problem& problem, const Schedule& schedule);
+Schedule schedule_from_json(const Problem& problem, const Json& json);
 
 /// Tells a plan from a problem.
 bool is_plan(const Json& json);

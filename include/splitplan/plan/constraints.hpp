@@ -30,11 +30,9 @@ struct Constraints {
     bool batch_invariant = false;
     bool variable_batch = false; ///< The kernels also serve smaller leading sizes.
 
-    // Either of these asks for a plan for the user's own kernel: see own_kernel.hpp.
+    // Either of these asks for a plan for the user's own kernel: see docs/own-kernel-plan.md.
     std::vector<u64> tile;
     std::optional<u64> blocks_per_cu;
-
-    [[nodiscard]] bool for_own_kernel() const { return !tile.empty() || blocks_per_cu.has_value(); }
 
     bool operator==(const Constraints&) const = default;
 };

@@ -67,10 +67,15 @@ public:
         new (bytes_.data()) Typed(schedule);
     }
 
+    template <class Typed>
+    [[nodiscard]] bool is() const {
+        return type_ == &type_of<Typed>;
+    }
+
     /// Refuses another operation's type.
     template <class Typed>
     [[nodiscard]] const Typed& as() const {
-        if (type_ != &type_of<Typed>) {
+        if (!is<Typed>()) {
             refuse("schedule: it is not one of this operation's");
         }
         return *std::launder(reinterpret_cast<const Typed*>(bytes_.data()));

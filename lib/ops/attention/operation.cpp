@@ -90,29 +90,25 @@ Data describe_sequences(const Problem& problem, const kernels::KeyLine& line, bo
     return list;
 }
 
+/// Which keys each block takes. It comes before `merge`, which is last.
 void describe_work_ranges(const Problem& problem, const Plan& plan, Properties& all) {
     const Setting setting(problem, plan.problem.constraints, plan.device);
     const Tiling tiling = tile(setting, plan.split, plan.schedule.as<Schedule>());
     const kernels::KeyLine line = live_line(setting, tiling);
-    all.push_back({"shares", Properties{{"count", tiling.work_ranges},
-                                        {"chunk", line.chunk},
-                                        {"blocks_each", problem.kv_heads * setting.passes},
-                                        {"heads_a_block", setting.block_heads}}});
+    all.insert(all.end() - 1, {"shares", Properties{{"count", tiling.work_ranges},
+                                                    {"chunk", line.chunk},
+                                                    {"blocks_each", problem.kv_heads * setting.passes},
+                                                    {"heads_a_block", setting.block_heads}}});
     if (problem.kv_lens || problem.batch <= most_listed_equal_sequences) {
-        all.push_back({"sequences", describe_sequences(problem, line, tiling.work_ranges <= most_listed_ranges)});
+        all.insert(all.end() - 1,
+                   {"sequences", describe_sequences(problem, line, tiling.work_ranges <= most_listed_ranges)});
     }
 }
 
-/// Which keys each block takes, and how partial results merge.
-Properties describe(const Problem& problem, const Plan& plan) {
-    Properties all{{"accumulator", DType::f32}};
-    if (!plan.problem.constraints.for_own_kernel()) {
-        describe_work_ranges(problem, plan, all);
-    }
+Properties describe(const Problem& /*problem*/, const Plan& /*plan*/) {
     constexpr std::string_view rule = "scale each segment's row sum and sums by 2^(its row max - the largest), add, "
                                       "then divide the sums by the row sum";
-    all.push_back({"merge", Properties{{"rule", rule}, {"padding_value", "-inf"}}});
-    return all;
+    return {{"accumulator", DType::f32}, {"merge", Properties{{"rule", rule}, {"padding_value", "-inf"}}}};
 }
 
 void infer(Inference& inference) {
@@ -176,6 +172,7 @@ const OperationType& operation_type(std::type_identity<Problem> /*tag*/) {
         .examples = examples,
         .describe = describe,
         .axis = SplitAxis<Problem>{.length = split_length, .tiles = tiles_of, .tile = tile_of},
+        .describe_schedule = describe_work_ranges,
         .infer = infer,
         .own_policies = {Policy::flash_attention},
     });

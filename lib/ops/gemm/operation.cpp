@@ -46,11 +46,11 @@ Properties describe_axis(u64 length, u64 tile) {
     return {{"tile", tile}, {"count", count}, {"padded", count * tile}, {"padding", count * tile - length}};
 }
 
-Properties describe(const Problem& problem, const Plan& plan) {
-    Properties all{{"accumulator", DType::f32}, {"merge", Properties{{"rule", "a + b"}, {"padding_value", "0"}}}};
-    if (plan.problem.constraints.for_own_kernel()) {
-        return all;
-    }
+Properties describe(const Problem& /*problem*/, const Plan& /*plan*/) {
+    return {{"accumulator", DType::f32}, {"merge", Properties{{"rule", "a + b"}, {"padding_value", "0"}}}};
+}
+
+void describe_tiles(const Problem& problem, const Plan& plan, Properties& all) {
     const auto& schedule = plan.schedule.as<Schedule>();
     const Setting setting(problem, plan.problem.constraints, plan.device);
     const Tiling tiling = tile(setting, plan.split, schedule);
@@ -63,7 +63,6 @@ Properties describe(const Problem& problem, const Plan& plan) {
                                         {"pitch", tiling.line.pitch},
                                         {"most_pieces", tiling.most_segments}}});
     all.push_back({"wave_efficiency", wave_efficiency(tiling, plan.device.compute_units)});
-    return all;
 }
 
 void infer(Inference& inference) {
@@ -106,6 +105,7 @@ const OperationType& operation_type(std::type_identity<Problem> /*tag*/) {
         .examples = examples,
         .describe = describe,
         .axis = SplitAxis<Problem>{.length = split_length, .tiles = tiles_of, .tile = tile_of},
+        .describe_schedule = describe_tiles,
         .infer = infer,
     });
     return type;

@@ -2,7 +2,7 @@
 
 #include "lib/base/identifiers.hpp"
 #include "lib/output/emit/architecture.hpp"
-#include "lib/planner/own_kernel.hpp"
+#include "lib/planner/kernel_family.hpp"
 #include "lib/runtime/source.hpp"
 #include "splitplan/json/problem.hpp"
 
@@ -116,7 +116,7 @@ bool is_runtime_name(const std::string& name) {
 
 void EmittedFile::add(const std::string& name, std::vector<Plan> plans, std::span<const PlanOrigin> origins) {
     require_identifier("function", name);
-    require_our_kernel(plans.at(0).problem);
+    require_source(plans.at(0).problem);
     std::ranges::stable_partition(plans, is_amd, &Plan::device);
     if (plans.size() > 1 && is_amd(plans[0].device) == is_amd(plans[1].device)) {
         refuse("also: one compiler builds for both {} and {}; name the other vendor's GPU, or emit a file for each",

@@ -1,7 +1,6 @@
 #include "lib/output/emit/resources.hpp"
 
 #include "lib/output/emit/architecture.hpp"
-#include "lib/planner/own_kernel.hpp"
 #include "lib/runtime/code_object.hpp"
 #include "lib/runtime/modules.hpp"
 #include "lib/runtime/source.hpp"
@@ -34,7 +33,6 @@ std::vector<Resources> read_resources(const Plan& plan, std::string_view code) {
 }
 
 std::vector<Resources> compile_for_resources(const Plan& plan) {
-    require_our_kernel(plan.problem);
     if (plan.launches.empty()) {
         return {};
     }

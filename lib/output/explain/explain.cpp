@@ -4,7 +4,7 @@
 #include "lib/output/explain/breakdown.hpp"
 #include "lib/output/explain/drawing.hpp"
 #include "lib/planner/candidate_work.hpp"
-#include "lib/planner/own_kernel.hpp"
+#include "lib/planner/kernel_family.hpp"
 #include "splitplan/json/plan.hpp"
 #include "splitplan/plan/planning.hpp"
 
@@ -46,10 +46,8 @@ std::string list_buffers(const Problem& problem) {
 class Page {
 public:
     Page(const Plan& plan, const Profile& profile)
-        : plan_(plan), problem_(plan.problem), profile_(profile),
-          priced_on_(with_occupancy(profile, problem_.constraints)), candidates_(list_candidates(problem_, profile)),
-          schedule_(schedule_to_json(problem_, plan.split, plan.schedule)),
-          chosen_(problem_, priced_on_, chosen_candidate()) {}
+        : plan_(plan), problem_(plan.problem), profile_(profile), candidates_(list_candidates(problem_, profile)),
+          schedule_(schedule_to_json(problem_, plan.schedule)), chosen_(problem_, profile_, chosen_candidate()) {}
 
     [[nodiscard]] std::string text() const {
         const Device& device = plan_.device;
@@ -92,8 +90,11 @@ private:
     /// Which resource a compute unit runs out of: the one that it would hold more blocks without.
     [[nodiscard]] std::string_view occupancy_limit() const {
         const Workload& work = chosen_.work.main;
-        if (chosen_.unit_blocks == priced_on_.unit_blocks) {
-            return problem_.constraints.for_own_kernel() ? "blocks_per_cu" : "its block slots";
+        if (chosen_.unit_blocks == work.blocks_per_cu) {
+            return "blocks_per_cu";
+        }
+        if (chosen_.unit_blocks == profile_.unit_blocks) {
+            return "its block slots";
         }
         const u64 one_more = chosen_.unit_blocks + 1;
         if (one_more * work.threads > profile_.unit_threads) {
@@ -125,18 +126,21 @@ private:
         return text + row("compute units with work", std::min(blocks, units), units, "units");
     }
 
+    [[nodiscard]] std::string_view basis() const {
+        if (!kernels_for(problem_).has_source()) {
+            return "that takes your kernel to be bound by memory";
+        }
+        return is_calibrated(profile_, problem_.operation) ? "from costs measured on this kind of GPU"
+                                                           : "from costs that were not measured on this GPU";
+    }
+
     [[nodiscard]] std::string time() const {
         const auto row = [&](std::string_view indent, const Breakdown::Term& term) {
             const std::string line = fmt::format("  {:<28}{:9.2f} us  {}", fmt::format("{}{}", indent, term.name),
                                                  term.time_us, bar(term.time_us, chosen_.time_us, bar_cells, ""));
             return term.time_us < 0.005 ? "" : line + '\n';
         };
-        std::string text = fmt::format("Time\n  {:.2f} us, an estimate {}.\n", chosen_.time_us,
-                                       problem_.constraints.for_own_kernel()
-                                           ? "that takes your kernel to be bound by memory"
-                                           : (is_calibrated(profile_, problem_.operation)
-                                                  ? "from costs measured on this kind of GPU"
-                                                  : "from costs that were not measured on this GPU"));
+        std::string text = fmt::format("Time\n  {:.2f} us, an estimate {}.\n", chosen_.time_us, basis());
         for (const Breakdown::Term& part : chosen_.parts) {
             text += row("", part);
             if (&part == &chosen_.parts[Breakdown::streaming]) {
@@ -155,9 +159,8 @@ private:
 
     [[nodiscard]] std::string rival_row(const Problem& problem, const Candidate& candidate,
                                         std::string_view label) const {
-        const Breakdown rival(problem, priced_on_, candidate);
-        const std::string choices =
-            list_choices(schedule_to_json(problem, candidate.split, candidate.schedule), schedule_);
+        const Breakdown rival(problem, profile_, candidate);
+        const std::string choices = list_choices(schedule_to_json(problem, candidate.schedule), schedule_);
         return fmt::format(
             "  {:9.2f} us {:>+7.1f}%  {:>7}  {:<35}  {}\n", rival.time_us, 100 * (rival.time_us / chosen_.time_us - 1),
             length_to_split(problem) ? std::to_string(candidate.split.splits) : "-", rival.difference_from(chosen_),
@@ -193,7 +196,7 @@ private:
             }
         }
         rows += policy_rows();
-        if (problem_.constraints.for_own_kernel() && !rows.empty() && !is_chosen(candidates_.front())) {
+        if (!kernels_for(problem_).has_source() && !rows.empty() && !is_chosen(candidates_.front())) {
             rows += "  Of the splits that are nearly as fast as the best, a plan for your kernel takes the fewest.\n";
         }
         if (rows.empty()) {
@@ -207,7 +210,6 @@ private:
     const Plan& plan_;
     const Problem& problem_;
     const Profile& profile_;
-    Profile priced_on_;
     std::vector<Candidate> candidates_;
     Json schedule_;
     Breakdown chosen_;

@@ -4,6 +4,7 @@
 #include "lib/format/fields.hpp"
 #include "lib/output/export/header_parameters.hpp"
 #include "lib/output/export/header_preamble.hpp"
+#include "lib/planner/kernel_family.hpp"
 #include "lib/tune/store/keys.hpp"
 #include "splitplan/json/problem.hpp"
 #include "splitplan/plan/planning.hpp"
@@ -143,8 +144,8 @@ std::string row_text(std::span<const u64> sizes, const Record& result) {
     const Constraints& constraints = result.problem.constraints;
     const Split& split = result.split;
     u64 granule = std::lcm(constraints.align.value_or(1), split.splits > 1 ? std::gcd(split.chunk, widest_granule) : 1);
-    if (!constraints.tile.empty() && split.chunk % constraints.tile.back() == 0) {
-        granule = std::lcm(granule, constraints.tile.back());
+    if (const u64 step = kernels_for(result.problem).step(result.problem); split.chunk % step == 0) {
+        granule = std::lcm(granule, step);
     }
     if (result.kernel) { // Its steps are unknown here, but a chunk that it ran with is a whole number of them.
         granule = split.splits != 0 ? std::max<u64>(split.chunk, 1) : 1;

@@ -16,7 +16,7 @@ constexpr double least_expected_gain = 0.1;
 
 /// The untuned plan's record: today's choice of the model, or else the one that it made when the problem was tuned.
 const Record* baseline_in(const Records& sound, const Plan& untuned) {
-    const std::string schedule = to_text(schedule_to_json(untuned.problem.operation, untuned.schedule));
+    const std::string schedule = to_text(schedule_to_json(untuned.problem, untuned.schedule));
     auto found = std::ranges::find_if(sound, [&](const Record* record) {
         return record->split.splits == untuned.split.splits && record->split.chunk == untuned.split.chunk &&
                record->schedule == schedule;
@@ -91,9 +91,6 @@ Choice Chooser::choose(Plan untuned) const {
         origin["reason"] = reason;
         return finish(std::move(untuned), origin, fmt::format("The plan is the cost model's: {}.", reason));
     };
-    if (untuned.problem.constraints.for_own_kernel()) {
-        return from_model("a store holds times of splitplan's kernels only");
-    }
     const std::vector<Record> records = records_of(*store_, untuned.problem, untuned.device);
     Records allowed;
     Records others;

@@ -52,9 +52,9 @@ Json constraints_to_json(const Problem& problem) {
 Json kernel_problem(const Problem& problem) {
     const Constraints& all = problem.constraints;
     Json json = operation_to_json(problem);
-    if (all.batch_invariant || all.for_own_kernel()) {
-        const Constraints kept{
-            .batch_invariant = all.batch_invariant, .tile = all.tile, .blocks_per_cu = all.blocks_per_cu};
+    const Constraints kept{
+        .batch_invariant = all.batch_invariant, .tile = all.tile, .blocks_per_cu = all.blocks_per_cu};
+    if (kept != Constraints{}) {
         json.update(constraints_to_json({.constraints = complete(kept)}));
     }
     return json;
@@ -97,7 +97,7 @@ Json candidate_to_json(const Plan& plan) {
     if (length_to_split(plan.problem)) {
         json["split"] = {{"splits", plan.split.splits}, {"chunk", plan.split.chunk}};
     }
-    json["schedule"] = schedule_to_json(plan.problem.operation, plan.schedule);
+    json["schedule"] = schedule_to_json(plan.problem, plan.schedule);
     json["estimate_us"] = rounded(plan.estimate.time_us);
     json["revision"] = revision_of(plan.problem);
     return json;

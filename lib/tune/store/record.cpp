@@ -41,13 +41,10 @@ void read_parameters(const Fields& owner, Record& record) {
 
 void read_schedule(const Fields& choice, Record& record) {
     record.schedule = to_text(choice.need("schedule"));
-    if (!record.problem.constraints.for_own_kernel()) {
-        try { // Equal schedules get equal text, whichever release wrote them.
-            const Operation& operation = record.problem.operation;
-            record.schedule =
-                to_text(schedule_to_json(operation, schedule_from_json(operation, choice.need("schedule"))));
-        } catch (const Error&) { // NOLINT(bugprone-empty-catch): `why_obsolete` tells those who would run it.
-        }
+    try { // Equal schedules get equal text, whichever release wrote them.
+        record.schedule =
+            to_text(schedule_to_json(record.problem, schedule_from_json(record.problem, choice.need("schedule"))));
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): `why_obsolete` tells those who would run it.
     }
 }
 
@@ -190,12 +187,11 @@ std::vector<Record> user_records_of(const Store& store, const Problem& problem, 
 }
 
 Candidate candidate_of(const Record& record) {
-    return {record.split, schedule_from_json(record.problem.operation, parse_json(record.schedule)),
-            record.estimate_us};
+    return {record.split, schedule_from_json(record.problem, parse_json(record.schedule)), record.estimate_us};
 }
 
 std::optional<std::string> why_obsolete(const Record& record, const std::optional<Device>& device) {
-    if (record.kernel || record.problem.constraints.for_own_kernel()) {
+    if (record.kernel) {
         return std::nullopt;
     }
     try {

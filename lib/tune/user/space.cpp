@@ -1,7 +1,7 @@
 #include "lib/tune/user/space.hpp"
 
 #include "lib/cost/model.hpp"
-#include "lib/planner/own_kernel.hpp"
+#include "lib/planner/own_kernel_model.hpp"
 #include "lib/tune/grid.hpp"
 #include "lib/tune/user/problem_names.hpp"
 #include "splitplan/plan/planning.hpp"
@@ -155,9 +155,10 @@ std::vector<Candidate> Space::ranked_splits(u64 set, const UserResources& resour
     const double position_bytes = static_cast<double>(bytes_moved(problem)) / static_cast<double>(tiles) /
                                   static_cast<double>(std::max<u64>(length, 1));
     problem.constraints.finish = file_.launches.size() == 1 ? Finish::single_launch : Finish::second_launch;
+    problem = in_whole_steps(std::move(problem), step);
     std::vector<Candidate> ranked =
-        rank_splits(in_whole_steps(problem, step), profile_,
-                    {tiles, step, threads, resident_blocks(block, profile_), position_bytes});
+        OwnKernelModel(problem, {tiles, step, threads, resident_blocks(block, profile_), position_bytes})
+            .ranked_splits(profile_);
     std::erase_if(ranked, [&](const Candidate& each) { return !keeps_restrictions(scope_of(set, each.split), true); });
     return ranked;
 }
