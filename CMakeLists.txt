@@ -31,6 +31,7 @@ if(NOT TARGET SQLite3::SQLite3)
 endif()
 find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 add_custom_target(splitplan_modules)
 include(cmake/backends.cmake)

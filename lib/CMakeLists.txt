@@ -38,10 +38,11 @@ endforeach()
 splitplan_library(models FOLDERS models PUBLIC splitplan::json)
 
 # libsplitplan.so exports the C API and nothing else, so it cannot clash with its host program's libraries.
-add_library(splitplan_c SHARED api/c_api.cpp)
+add_library(splitplan_c SHARED api/c_api.cpp api/tensors.cpp)
 add_library(splitplan::splitplan ALIAS splitplan_c)
 splitplan_configure(splitplan_c)
 target_link_libraries(splitplan_c PRIVATE splitplan::store)
+target_include_directories(splitplan_c SYSTEM PRIVATE "${DLPACK_INCLUDE_DIR}")
 target_link_options(splitplan_c PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/splitplan.map")
 add_dependencies(splitplan_c splitplan_modules)
 set_target_properties(splitplan_c PROPERTIES OUTPUT_NAME splitplan LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"

@@ -85,6 +85,7 @@ endif()
 
 splitplan_test_program(library_tests api base format measure ops output plan planner reference runtime tune)
 target_link_libraries(library_tests PRIVATE splitplan::splitplan)
+target_include_directories(library_tests SYSTEM PRIVATE "${DLPACK_INCLUDE_DIR}")
 splitplan_test_files(library_tests)
 
 splitplan_test_program(cli_tests cli)

@@ -1,3 +1,4 @@
+#include "lib/api/tensors.hpp"
 #include "lib/format/fields.hpp"
 #include "lib/planner/kernel_family.hpp"
 #include "lib/runtime/shared_program.hpp"
@@ -8,12 +9,57 @@
 
 #include <nlohmann/json.hpp>
 
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+
 using splitplan::refuse;
 
+namespace {
+
+/// A buffer's description, with the memory that it points to.
+class BufferFacts {
+public:
+    explicit BufferFacts(const splitplan::Buffer& buffer)
+        : name_(buffer.name), dtype_(name_of(buffer.dtype)), shape_(buffer.shape.begin(), buffer.shape.end()),
+          facts_{.name = name_.c_str(),
+                 .dtype = dtype_.c_str(),
+                 .is_output = buffer.access == splitplan::Access::write ? 1 : 0,
+                 .ndim = static_cast<int>(shape_.size()),
+                 .shape = shape_.data(),
+                 .bytes = buffer.bytes,
+                 .alignment = buffer.alignment} {
+        std::ranges::copy(splitplan::explicit_strides(buffer), std::back_inserter(strides_));
+        facts_.strides = strides_.data();
+    }
+
+    BufferFacts(const BufferFacts&) = delete;
+    BufferFacts& operator=(const BufferFacts&) = delete;
+    ~BufferFacts() = default;
+
+    [[nodiscard]] const splitplan_buffer* get() const { return &facts_; }
+
+private:
+    std::string name_;
+    std::string dtype_;
+    std::vector<std::int64_t> shape_;
+    std::vector<std::int64_t> strides_;
+    splitplan_buffer facts_;
+};
+
+} // namespace
+
 struct splitplan_op {
+    explicit splitplan_op(splitplan::BackendKind backend) : session(backend) {}
+
     splitplan::Session session;
+    DLDevice device = splitplan::dlpack_device_of(session);
     std::optional<splitplan::SharedProgram> program;
+    std::deque<BufferFacts> buffers;
     std::string plan_json;
+    std::atomic<bool> captured = false;
 };
 
 namespace {
@@ -34,22 +80,42 @@ int guarded(Call call) noexcept {
     }
 }
 
-std::unique_ptr<splitplan_op> create(splitplan::Json json) {
-    // Reading comes first, so that bad input is reported as such on a machine with no GPU too.
-    const auto store = splitplan::Fields("problem", json).text("store");
-    json.erase("store");
-    const bool is_plan = splitplan::is_plan(json);
-    if (is_plan && store) {
+/// Removes a key that is for the call, and no part of the problem.
+std::optional<std::string> take_key(splitplan::Json& json, const char* key) {
+    auto text = splitplan::Fields("problem", json).text(key);
+    json.erase(key);
+    return text;
+}
+
+struct Order {
+    splitplan::Request request;
+    std::optional<std::string> store;
+};
+
+Order read_order(splitplan::Json json) {
+    auto store = take_key(json, "store");
+    if (!splitplan::is_plan(json)) {
+        return {splitplan::problem_from_json(json), std::move(store)};
+    }
+    if (store) {
         refuse("store: a saved plan already fixes the choice; leave store out, or pass the problem");
     }
-    const auto request =
-        is_plan ? splitplan::Request(splitplan::plan_from_json(json)) : splitplan::problem_from_json(json);
-    splitplan::require_source(splitplan::problem_of(request));
-    const splitplan::Chooser chooser(store);
-    auto op = std::make_unique<splitplan_op>();
+    return {splitplan::plan_from_json(json)};
+}
+
+std::unique_ptr<splitplan_op> create(splitplan::Json json) {
+    // Reading comes first, so that bad input is reported as such on a machine with no GPU too.
+    const auto backend = take_key(json, "backend");
+    const Order order = read_order(std::move(json));
+    splitplan::require_source(splitplan::problem_of(order.request));
+    const splitplan::Chooser chooser(order.store);
+    auto op = std::make_unique<splitplan_op>(
+        backend ? splitplan::parse_name<splitplan::BackendKind>("backend", *backend) : splitplan::default_backend());
     splitplan::Profiles profiles(&op->session);
-    const splitplan::Choice choice = chooser.choose(request, profiles);
-    op->program.emplace(op->session, choice.plan);
+    const splitplan::Choice choice = chooser.choose(order.request, profiles);
+    for (const splitplan::Buffer& buffer : op->program.emplace(op->session, choice.plan).program().buffers()) {
+        op->buffers.emplace_back(buffer);
+    }
     op->plan_json = splitplan::to_text(splitplan::choice_to_json(choice));
     return op;
 }
@@ -61,14 +127,43 @@ splitplan::SharedProgram& program_of(splitplan_op* op, std::string_view call) {
     return *op->program;
 }
 
-std::span<void* const> buffer_list(void* const* buffers, size_t count, std::string_view call) {
+template <class Item>
+std::span<const Item> buffer_list(const Item* buffers, size_t count, std::string_view call) {
     if (buffers == nullptr && count != 0) {
-        refuse("{}: the list of buffers is null; pass an array of {} pointers", call, count);
+        refuse("{}: the list of buffers is null; pass an array of {}", call, count);
     }
     return {buffers, count};
 }
 
+void note_capture(splitplan_op& op, void* stream) {
+    if (!op.captured && op.session.gpu().is_capturing(stream)) {
+        op.captured = true;
+    }
+}
+
 } // namespace
+
+const char* splitplan_version() { return SPLITPLAN_VERSION; }
+
+int splitplan_plan(const char* problem_or_plan_json, char** plan_json) {
+    return guarded([&] {
+        if (plan_json != nullptr) {
+            *plan_json = nullptr;
+        }
+        if (plan_json == nullptr || problem_or_plan_json == nullptr) {
+            refuse("splitplan_plan: an argument is null; pass the JSON text and a place for the plan");
+        }
+        const Order order = read_order(splitplan::parse_json(problem_or_plan_json));
+        splitplan::Profiles profiles;
+        const splitplan::Choice choice = splitplan::Chooser(order.store).choose(order.request, profiles);
+        *plan_json = strdup(splitplan::to_text(splitplan::choice_to_json(choice)).c_str());
+        if (*plan_json == nullptr) {
+            throw std::bad_alloc();
+        }
+    });
+}
+
+void splitplan_free(char* plan_json) { std::free(plan_json); } // NOLINT(*-no-malloc): it came from strdup.
 
 int splitplan_create(const char* problem_or_plan_json, splitplan_op** op) {
     return guarded([&] {
@@ -86,7 +181,27 @@ int splitplan_run(splitplan_op* op, void* const* device_buffers, size_t count, v
     return guarded([&] {
         constexpr std::string_view call = "splitplan_run";
         program_of(op, call).enqueue(buffer_list(device_buffers, count, call), stream);
+        note_capture(*op, stream);
     });
+}
+
+int splitplan_run_tensors(splitplan_op* op, const splitplan_tensor* tensors, size_t count, void* stream) {
+    return guarded([&] {
+        constexpr std::string_view call = "splitplan_run_tensors";
+        splitplan::SharedProgram& program = program_of(op, call);
+        // NOLINTNEXTLINE(*-member-init): only the start is used.
+        std::array<void*, splitplan::max_parameter_bytes / sizeof(void*)> addresses;
+        program.enqueue(splitplan::match_tensors(buffer_list(tensors, count, call), program.program().buffers(),
+                                                 op->device, addresses),
+                        stream);
+        note_capture(*op, stream);
+    });
+}
+
+size_t splitplan_buffer_count(const splitplan_op* op) { return op != nullptr ? op->buffers.size() : 0; }
+
+const splitplan_buffer* splitplan_buffer_at(const splitplan_op* op, size_t index) {
+    return index < splitplan_buffer_count(op) ? op->buffers[index].get() : nullptr;
 }
 
 size_t splitplan_workspace_bytes(const splitplan_op* op) {
@@ -107,10 +222,13 @@ int splitplan_run_with_workspace(splitplan_op* op, void* const* device_buffers, 
         const splitplan::Program& program = program_of(op, call).program();
         program.enqueue(buffer_list(device_buffers, count, call), {static_cast<std::byte*>(workspace), workspace_bytes},
                         stream);
+        note_capture(*op, stream);
     });
 }
 
 const char* splitplan_plan_json(const splitplan_op* op) { return op != nullptr ? op->plan_json.c_str() : ""; }
+
+int splitplan_was_captured(const splitplan_op* op) { return op != nullptr && op->captured ? 1 : 0; }
 
 void splitplan_destroy(splitplan_op* op) { const std::unique_ptr<splitplan_op> owned(op); }
 

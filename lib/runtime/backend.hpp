@@ -64,6 +64,7 @@ public:
 
     /// None for the emulator, which stands in for any device.
     [[nodiscard]] virtual std::optional<GpuFacts> facts() const = 0;
+    [[nodiscard]] virtual int index() const = 0;
     [[nodiscard]] virtual u64 free_bytes() const = 0;
 
     /// Aligned to 256 bytes.
@@ -77,6 +78,9 @@ public:
 
     /// Only enqueues, on any stream.
     virtual void enqueue_zeroing(void* memory, u64 bytes, Stream stream) = 0;
+
+    /// Whether what is enqueued on the stream goes into a graph.
+    [[nodiscard]] virtual bool is_capturing(Stream stream) const = 0;
 
     /// Lets `work` allocate, fill and free memory while graphs are being captured. This GPU must be current.
     virtual void despite_capture(const Work& work) = 0;

@@ -14,6 +14,14 @@ bool overlap(std::uintptr_t a, u64 a_bytes, std::uintptr_t b, u64 b_bytes) {
 
 } // namespace
 
+void check_count(std::size_t given, std::span<const Buffer> buffers) {
+    if (given != buffers.size()) {
+        std::vector<std::string_view> names;
+        std::ranges::transform(buffers, std::back_inserter(names), &Buffer::name);
+        refuse("buffers: {} given; pass {}: {}", given, buffers.size(), join(names));
+    }
+}
+
 Program::Program(const Session& session, const Plan& plan)
     : Program(session, plan.device, buffers_of(plan.problem), {plan.workspace, plan.launches}) {}
 
@@ -66,11 +74,7 @@ void Program::check_workspace(std::span<std::byte> memory) const {
 }
 
 void Program::check(std::span<void* const> pointers) const {
-    if (pointers.size() != buffers_.size()) {
-        std::vector<std::string_view> names;
-        std::ranges::transform(buffers_, std::back_inserter(names), &Buffer::name);
-        refuse("buffers: {} given; pass {}: {}", pointers.size(), buffers_.size(), join(names));
-    }
+    check_count(pointers.size(), buffers_);
     const auto address = [&](std::size_t at) { return reinterpret_cast<std::uintptr_t>(pointers[at]); };
     for (std::size_t at = 0; at < buffers_.size(); ++at) {
         const Buffer& buffer = buffers_[at];

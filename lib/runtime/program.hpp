@@ -4,6 +4,9 @@
 
 namespace splitplan {
 
+/// Refuses a call that does not give one argument for each buffer.
+void check_count(std::size_t given, std::span<const Buffer> buffers);
+
 /// Launches made ready on one GPU: compiled, loaded, and with their workspace. That workspace serves one call at a
 /// time; `SharedProgram` serves any threads and streams.
 class Program {

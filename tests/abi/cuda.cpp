@@ -29,6 +29,7 @@ static_assert(decltype(test::Call<decltype(CompilerCalls::error_text)>::matches(
 
 static_assert(success == CUDA_SUCCESS && success == NVRTC_SUCCESS);
 static_assert(stream_non_blocking == CU_STREAM_NON_BLOCKING);
+static_assert(capture_none == CU_STREAM_CAPTURE_STATUS_NONE);
 static_assert(capture_thread_local == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
 static_assert(capture_relaxed == CU_STREAM_CAPTURE_MODE_RELAXED);
 static_assert(max_dynamic_shared_bytes == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);

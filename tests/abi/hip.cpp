@@ -34,6 +34,7 @@ static_assert(decltype(test::Call<decltype(CompilerCalls::error_text)>::matches(
 
 static_assert(success == hipSuccess && success == HIPRTC_SUCCESS && success == AMD_COMGR_STATUS_SUCCESS);
 static_assert(stream_non_blocking == hipStreamNonBlocking);
+static_assert(capture_none == hipStreamCaptureStatusNone);
 static_assert(capture_thread_local == hipStreamCaptureModeThreadLocal);
 static_assert(capture_relaxed == hipStreamCaptureModeRelaxed);
 static_assert(copy_on_device == hipMemcpyDeviceToDevice && copy_anywhere == hipMemcpyDefault);

@@ -57,6 +57,7 @@ private:
 class HostGpu final : public Gpu {
 public:
     [[nodiscard]] std::optional<GpuFacts> facts() const override { return std::nullopt; }
+    [[nodiscard]] int index() const override { return 0; }
 
     /// Half of the machine's memory: the host's copy of each buffer needs the other half.
     [[nodiscard]] u64 free_bytes() const override {
@@ -83,6 +84,7 @@ public:
     }
 
     void enqueue_zeroing(void* memory, u64 bytes, Stream /*stream*/) override { fill(memory, std::byte{0}, bytes); }
+    [[nodiscard]] bool is_capturing(Stream /*stream*/) const override { return false; }
     void despite_capture(const Work& work) override { work(); }
 
     std::unique_ptr<Module> load(const std::string& binary, std::span<const EntryPoint> entries,

@@ -24,6 +24,7 @@
     CALL(synchronize_stream, hipStreamSynchronize, cuStreamSynchronize, (Handle))                                      \
     CALL(begin_capture, hipStreamBeginCapture, cuStreamBeginCapture_v2, (Handle, int))                                 \
     CALL(end_capture, hipStreamEndCapture, cuStreamEndCapture, (Handle, Handle*))                                      \
+    CALL(capture_status, hipStreamIsCapturing, cuStreamIsCapturing, (Handle, int*))                                    \
     CALL(exchange_capture_mode, hipThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, (int*))         \
     CALL(destroy_graph, hipGraphDestroy, cuGraphDestroy, (Handle))                                                     \
     CALL(launch_graph, hipGraphLaunch, cuGraphLaunch, (Handle, Handle))                                                \
@@ -64,6 +65,7 @@ using Handle = void*;
 
 inline constexpr Result success = 0;
 inline constexpr unsigned stream_non_blocking = 1;
+inline constexpr int capture_none = 0;
 inline constexpr int capture_thread_local = 1;
 inline constexpr int capture_relaxed = 2;
 

@@ -69,6 +69,8 @@ public:
         return facts;
     }
 
+    [[nodiscard]] int index() const override { return index_; }
+
     [[nodiscard]] u64 free_bytes() const override {
         std::size_t free = 0;
         std::size_t total = 0;
@@ -103,6 +105,12 @@ public:
         if (bytes != 0) {
             call("fill memory", runtime().fill, memory, static_cast<unsigned char>(0), bytes, stream);
         }
+    }
+
+    // The default stream cannot be captured.
+    [[nodiscard]] bool is_capturing(Stream stream) const override {
+        int status = capture_none;
+        return stream != nullptr && runtime().capture_status(stream, &status) == success && status != capture_none;
     }
 
     void despite_capture(const Work& work) override {
