@@ -52,7 +52,7 @@ TEST_CASE("input files that disagree are named, and no flag is blamed that was n
     write("raw.npy", DType::bf16, {1, 1, 4, 8});
     write("three.npy", DType::f16, {1, 3, 4, 8});
     for (const auto& [k, v, part] : std::initializer_list<std::array<const char*, 3>>{
-             {"k", "wide", "'wide.npy' is (1, 1, 4, 16), but v must be (1, 1, 4, 8)"},
+             {"wide", "k", "'wide.npy' is (1, 1, 4, 16), but k must be (1, 1, 4, 8)"},
              {"single", "k", "'single.npy' holds f32, but k must be f16"},
              {"k", "raw", "'raw.npy' holds raw 2-byte items, but v must be f16"},
              {"q", "k", "'q.npy' has 3 axes; give k as"},

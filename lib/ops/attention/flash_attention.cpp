@@ -18,8 +18,8 @@ u64 key_block(u64 head_dim) {
 
 /// For one query token it takes a group's heads as query rows, unless a window is in force.
 u64 work_items(const Problem& problem) {
-    const bool windowed = problem.keys_of(problem.kv_len) < problem.kv_len;
-    return problem.batch * (windowed ? problem.heads : problem.kv_heads * ceil_div(problem.group(), query_tile));
+    const bool folds = problem.tokens() == 1 && problem.keys_of(problem.kv_len) == problem.kv_len;
+    return problem.batch * (folds ? problem.kv_heads * ceil_div(problem.group(), query_tile) : problem.heads);
 }
 
 } // namespace

@@ -130,7 +130,7 @@ private:
     /// A window puts the first live keys where only the ranges say. So do pages, but in a pool that the batch mostly
     /// fills, any pages are likely to be live.
     [[nodiscard]] kernels::HeadStart head_start() const {
-        const u64 key_bytes = cache_strides(problem_).key * size_of(problem_.dtype);
+        const u64 key_bytes = cache_strides(problem_, key_buffer(problem_)).token * size_of(problem_.dtype);
         const u64 units = setting_.device.compute_units;
         const u64 bytes = planned_bytes();
         const bool is_short = bytes <= short_problem_bytes_per_unit * units;
@@ -148,7 +148,7 @@ private:
 
     [[nodiscard]] kernels::AttentionExtents extents() const {
         const auto divisor = kernels::Divisor<u32>::of;
-        const CacheStrides strides = cache_strides(problem_);
+        const RowStrides strides = cache_strides(problem_, key_buffer(problem_));
         const double scale = problem_.scale.value_or(1);
         const bool shared = schedule_.sharing == Sharing::across_sequences;
         kernels::KeyLine line = tiling_.line;
@@ -157,11 +157,11 @@ private:
         }
         return {
             .head_start = head_start(),
-            .sequence_stride = strides.sequence,
+            .sequence_stride = problem_.paged() ? 0 : strides.outer,
             .head_stride = strides.head,
             .table_width = problem_.table_width(),
             .row_stats_offset = tiling_.row_stats_offset,
-            .key_stride = narrow(strides.key),
+            .key_stride = narrow(problem_.paged() ? problem_.kv_heads * problem_.head_dim : strides.token),
             .batch = narrow(problem_.batch),
             .heads = narrow(problem_.heads),
             .group = narrow(problem_.group()),
@@ -191,6 +191,21 @@ private:
 
 Lowered lower(const Problem& problem, const Constraints& constraints, const Device& device, const Split& split,
               const Schedule& schedule) {
+    for (const auto& [key, given] : {std::pair{"q_len", problem.tokens() > 1},
+                                     {"kv_dtype", problem.kv_dtype.has_value()},
+                                     {"k_scale", problem.k_scale != 1},
+                                     {"v_scale", problem.v_scale != 1},
+                                     {"head_dim", problem.head_dim > 256},
+                                     {"v_head_dim", problem.v_head_dim.has_value()},
+                                     {"latent", problem.latent},
+                                     {"sinks", problem.sinks},
+                                     {"q_strides", problem.q_strides.has_value()},
+                                     {"k_strides", problem.k_strides.has_value()},
+                                     {"v_strides", problem.v_strides.has_value()}}) {
+        if (given) {
+            refuse("{}: the kernels do not take this; leave it out", key);
+        }
+    }
     if (constraints.policy == Policy::flash_attention && split != flash_attention_split(problem, constraints, device)) {
         refuse("split: {} chunks of {} are not what policy 'flash-attention' makes; plan again", split.splits,
                split.chunk);

@@ -1,4 +1,5 @@
 #include "lib/ops/attention/cost.hpp"
+#include "lib/ops/attention/inference.hpp"
 #include "lib/ops/attention/tiling.hpp"
 #include "lib/ops/defined_type.hpp"
 #include "lib/ops/schedule_fields.hpp"
@@ -9,14 +10,6 @@ namespace {
 
 /// FlashInfer and vLLM call `bhsd` HND, and `bshd` NHD.
 constexpr auto layout_names = std::to_array<std::string_view>({"bhsd", "bshd", "paged", "HND", "NHD"});
-
-std::optional<Layout> layout_in(const Keys& keys) {
-    const std::string name = canonical_name(keys.text("layout").value_or(""));
-    if (name == "nhd" || name == "hnd") {
-        return name == "nhd" ? Layout::bshd : Layout::bhsd;
-    }
-    return keys.choice<Layout>("layout");
-}
 
 void default_kv_len(const Keys& keys, Problem& problem) {
     if (!problem.kv_lens || problem.kv_lens->empty()) {
@@ -32,7 +25,7 @@ FieldList<Problem> problem_fields() {
         FieldOf("heads", &Problem::heads, "query heads").required(),
         FieldOf("kv_heads", &Problem::kv_heads, "KV heads, a divisor of heads (default: heads)")
             .or_else([](const Keys&, Problem& each) { each.kv_heads = each.heads; }),
-        FieldOf("head_dim", &Problem::head_dim, "the head size, a multiple of 8 up to 256").required(),
+        FieldOf("head_dim", &Problem::head_dim, "the head size, a multiple of 8 up to 576").required(),
         FieldOf("kv_len", &Problem::kv_len, "the keys that the cache has room for (default: the longest of kv_lens)")
             .or_else(default_kv_len),
         FieldOf("kv_lens", &Problem::kv_lens, "each sequence's live length (default: kv_len)"),
@@ -48,6 +41,24 @@ FieldList<Problem> problem_fields() {
         FieldOf("pages", &Problem::pages, "pages in the pool (default: enough for the batch at capacity)"),
         FieldOf("device_lengths", &Problem::device_lengths, "read the live lengths from a device buffer at each call"),
         FieldOf("lse", &Problem::lse, "also write each head's log-sum-exp"),
+        FieldOf("q_len", &Problem::q_len, "query tokens a sequence, up to 16, which are its last ones (default: 1)")
+            .printed_unless_default(),
+        FieldOf("kv_dtype", &Problem::kv_dtype, "the cache's type, f8e4m3 or f8e4m3fnuz (default: dtype)")
+            .printed_unless_default(),
+        FieldOf("k_scale", &Problem::k_scale, "the factor on the cache's keys (default: 1)").printed_unless_default(),
+        FieldOf("v_scale", &Problem::v_scale, "the factor on the cache's values (default: 1)").printed_unless_default(),
+        FieldOf("v_head_dim", &Problem::v_head_dim, "the head size of V and the output (default: head_dim)")
+            .printed_unless_default(),
+        FieldOf("latent", &Problem::latent, "V is the first v_head_dim of K, as in MLA, and there is no v buffer")
+            .printed_unless_default(),
+        FieldOf("sinks", &Problem::sinks, "a last buffer has a score for each head that joins its softmax")
+            .printed_unless_default(),
+        FieldOf("q_strides", &Problem::q_strides, "q's strides in elements (default: contiguous)")
+            .printed_unless_default(),
+        FieldOf("k_strides", &Problem::k_strides,
+                "k's strides in elements, for the layout's axes (default: contiguous)")
+            .printed_unless_default(),
+        FieldOf("v_strides", &Problem::v_strides, "the same for v").printed_unless_default(),
     };
 }
 
@@ -111,45 +122,12 @@ Properties describe(const Problem& /*problem*/, const Plan& /*plan*/) {
     return {{"accumulator", DType::f32}, {"merge", Properties{{"rule", rule}, {"padding_value", "-inf"}}}};
 }
 
-void infer(Inference& inference) {
-    const std::span<const ArrayType> inputs = inference.inputs;
-    if (inputs.size() < 3) {
-        refuse("input: {} files given; attention takes q, k and v, then lengths and a block table if it has them",
-               inputs.size());
-    }
-    inputs[0].require_rank("q", 3, "[batch, heads, head_dim]");
-    inputs[1].require_rank("k", 4, "[batch, kv_heads, kv_len, head_dim], or as its layout has it");
-    const bool has_table = inputs.size() > 3 && inputs.back().shape.size() != 1;
-    if (has_table) {
-        inputs.back().require_rank("a block table", 2, "[batch, pages a sequence], and lengths as [batch]");
-    }
-    const std::vector<u64>& query = inputs[0].shape;
-    const std::vector<u64>& cache = inputs[1].shape;
-    const Layout layout = layout_in(inference.given).value_or(has_table ? Layout::paged : Layout::bhsd);
-
-    inference.require("batch", query[0]);
-    inference.require("heads", query[1]);
-    inference.require("head_dim", query[2]);
-    inference.require("kv_heads", cache[layout == Layout::bhsd ? 1 : 2]);
-    if (layout != Layout::paged) {
-        inference.require("kv_len", cache[layout == Layout::bhsd ? 2 : 1]);
-    } else if (has_table) {
-        inference.require("pages", cache[0]);
-        inference.require("page_size", cache[1]);
-        inference.suggest("kv_len", saturating_multiply(inputs.back().shape[1], cache[1]));
-    } else {
-        refuse("input: a paged cache needs its block table, [batch, pages a sequence]; give it as the last file");
-    }
-    inference.suggest("device_lengths", inputs.size() > 3 && inputs[3].shape.size() == 1);
-    inference.suggest("dtype", inputs[0].dtype);
-}
-
 Tiles tiles_of(const Problem& problem) {
     Tiles tiles{.form = "QUERY_HEADS x KEYS",
                 .batches = problem.batch * problem.kv_heads,
-                .outputs = {problem.group()},
-                .shared_bytes = 2 * problem.head_dim * size_of(problem.dtype),
-                .partial_bytes = (problem.head_dim + 2) * sizeof(float)}; // The sums, the row max and the row sum.
+                .outputs = {problem.tokens() * problem.group()},
+                .shared_bytes = bytes_per_key(problem),
+                .partial_bytes = (problem.value_dim() + 2) * sizeof(float)}; // The sums, the row max and the row sum.
     if (problem.kv_lens && !problem.device_lengths) {
         std::ranges::transform(*problem.kv_lens, std::back_inserter(tiles.lengths),
                                [&](u64 length) { return problem.keys_of(length); });
@@ -173,7 +151,7 @@ const OperationType& operation_type(std::type_identity<Problem> /*tag*/) {
         .describe = describe,
         .axis = SplitAxis<Problem>{.length = split_length, .tiles = tiles_of, .tile = tile_of},
         .describe_schedule = describe_work_ranges,
-        .infer = infer,
+        .infer = infer_from_files,
         .own_policies = {Policy::flash_attention},
     });
     return type;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace splitplan::attention {
 
@@ -25,12 +26,30 @@ void check_heads(const Problem& problem) {
     if (problem.kv_heads == 0 || problem.heads % problem.kv_heads != 0) {
         refuse("kv_heads: {} does not divide the {} heads; give a divisor of heads", problem.kv_heads, problem.heads);
     }
-    if (problem.head_dim == 0 || problem.head_dim % kernels::strip_width != 0 || problem.head_dim > max_head_dim) {
-        refuse("head_dim: {} is not supported; give a multiple of {}, up to {}", problem.head_dim, kernels::strip_width,
-               max_head_dim);
+    require_within("q_len", problem.tokens(), 1, max_q_len);
+    for (const auto& [field, size] : {std::pair{"head_dim", problem.head_dim}, {"v_head_dim", problem.value_dim()}}) {
+        if (size == 0 || size % kernels::strip_width != 0 || size > max_head_dim) {
+            refuse("{}: {} is not supported; give a multiple of {}, up to {}", field, size, kernels::strip_width,
+                   max_head_dim);
+        }
     }
+    if (problem.latent && problem.value_dim() > problem.head_dim) {
+        refuse("v_head_dim: a latent cache's V is the start of its K, so {} is too wide; give up to {}",
+               problem.value_dim(), problem.head_dim);
+    }
+}
+
+void check_types(const Problem& problem) {
     if (problem.dtype != DType::f16 && problem.dtype != DType::bf16 && problem.dtype != DType::f32) {
-        refuse("dtype: attention does not take {}; use f16, bf16 or f32", name_of(problem.dtype));
+        refuse("dtype: attention does not take {}; use f16, bf16 or f32{}", name_of(problem.dtype),
+               is_float8(problem.dtype) ? ", and kv_dtype for an 8-bit cache" : "");
+    }
+    if (problem.kv_dtype && problem.kv_dtype != DType::f8e4m3 && problem.kv_dtype != DType::f8e4m3fnuz) {
+        refuse("kv_dtype: a cache of {} is not supported with {} queries; use f8e4m3 or f8e4m3fnuz, or leave it out",
+               name_of(*problem.kv_dtype), name_of(problem.dtype));
+    }
+    if (problem.kv_dtype && problem.dtype == DType::f32) {
+        refuse("kv_dtype: an 8-bit cache is not supported with f32 queries; use dtype f16 or bf16");
     }
 }
 
@@ -54,10 +73,20 @@ void check_lengths(const Problem& problem) {
 }
 
 /// The limits keep the kernels' f32 factors, such as scale over softcap, finite and normal.
-void check_scores(double scale, std::optional<double> softcap) {
-    if (!std::isfinite(scale) || std::abs(scale) > 1e15) {
-        refuse("scale: {} is not supported; give a number between -1e15 and 1e15", scale);
+void check_factor(std::string_view field, double factor) {
+    if (!std::isfinite(factor) || std::abs(factor) > 1e15) {
+        refuse("{}: {} is not supported; give a number between -1e15 and 1e15", field, factor);
     }
+}
+
+void check_factors(const Problem& problem) {
+    check_factor("scale", problem.scale.value_or(1));
+    check_factor("k_scale", problem.k_scale);
+    check_factor("v_scale", problem.v_scale);
+    if (std::abs(score_scale(problem)) > 1e15) {
+        refuse("k_scale: times scale it is {}; keep that between -1e15 and 1e15", score_scale(problem));
+    }
+    const std::optional<double> softcap = problem.softcap;
     if (softcap && (std::isnan(*softcap) || *softcap < 1e-15 || *softcap > 1e15)) {
         refuse("softcap: {} is not supported; give a number between 1e-15 and 1e15, or leave it out", *softcap);
     }
@@ -79,28 +108,26 @@ void complete_layout(Problem& problem) {
     require_within("pages", *problem.pages, 1, max_rows / *problem.page_size);
 }
 
-std::vector<u64> cache_shape(const Problem& problem) {
-    if (problem.paged()) {
-        return {problem.pages.value_or(0), problem.page_size.value_or(0), problem.kv_heads, problem.head_dim};
-    }
-    if (problem.layout == Layout::bshd) {
-        return {problem.batch, problem.kv_len, problem.kv_heads, problem.head_dim};
-    }
-    return {problem.batch, problem.kv_heads, problem.kv_len, problem.head_dim};
-}
-
 } // namespace
 
 Problem complete(Problem problem) {
+    if (problem.kv_dtype == problem.dtype) {
+        problem.kv_dtype.reset();
+    }
+    if (problem.v_head_dim == problem.head_dim) {
+        problem.v_head_dim.reset();
+    }
     check_heads(problem);
+    check_types(problem);
     check_lengths(problem);
     problem.scale = problem.scale.value_or(1 / std::sqrt(static_cast<double>(problem.head_dim)));
-    check_scores(*problem.scale, problem.softcap);
+    check_factors(problem);
     complete_layout(problem);
     if (saturating_multiply(problem.batch, problem.kv_len) > max_rows) {
         refuse("batch: {} sequences of {} keys are past the limit of 2^31 keys; use a smaller batch or kv_len",
                problem.batch, problem.kv_len);
     }
+    complete_strides(problem);
     return problem;
 }
 
@@ -109,41 +136,15 @@ u64 split_length(const Problem& problem) {
     return problem.keys_of(known ? std::ranges::max(*problem.kv_lens) : problem.kv_len);
 }
 
-std::vector<Buffer> buffers_of(const Problem& problem) {
-    const std::vector<u64> query_shape{problem.batch, problem.heads, problem.head_dim};
-    std::vector<Buffer> buffers{dense_buffer("q", Access::read, problem.dtype, query_shape),
-                                dense_buffer("k", Access::read, problem.dtype, cache_shape(problem)),
-                                dense_buffer("v", Access::read, problem.dtype, cache_shape(problem)),
-                                dense_buffer("output", Access::write, problem.dtype, query_shape)};
-    if (problem.device_lengths) {
-        buffers.push_back(dense_buffer("lengths", Access::read, DType::i32, {problem.batch}));
-    }
-    if (problem.paged()) {
-        buffers.push_back(
-            dense_buffer("block_table", Access::read, DType::i32, {problem.batch, problem.table_width()}));
-    }
-    if (problem.lse) {
-        buffers.push_back(dense_buffer("lse", Access::write, DType::f32, {problem.batch, problem.heads}));
-    }
-    return buffers;
-}
-
 u64 bytes_moved(const Problem& problem) {
     u64 keys = problem.batch * problem.keys_of(problem.kv_len);
     if (problem.kv_lens) {
         keys = std::accumulate(problem.kv_lens->begin(), problem.kv_lens->end(), u64{0},
                                [&](u64 sum, u64 length) { return sum + problem.keys_of(length); });
     }
-    const u64 rows = keys * problem.kv_heads + problem.batch * problem.heads;
-    return 2 * rows * problem.head_dim * size_of(problem.dtype) + (problem.lse ? 4 * problem.batch * problem.heads : 0);
-}
-
-CacheStrides cache_strides(const Problem& problem) {
-    const u64 token = problem.kv_heads * problem.head_dim;
-    if (problem.layout == Layout::bhsd) {
-        return {problem.kv_len * token, problem.kv_len * problem.head_dim, problem.head_dim};
-    }
-    return {problem.paged() ? 0 : problem.kv_len * token, problem.head_dim, token};
+    const u64 row_bytes = (problem.head_dim + problem.value_dim()) * size_of(problem.dtype) + (problem.lse ? 4 : 0);
+    return keys * problem.kv_heads * bytes_per_key(problem) +
+           problem.batch * problem.tokens() * problem.heads * row_bytes;
 }
 
 } // namespace splitplan::attention

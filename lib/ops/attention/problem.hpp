@@ -1,7 +1,6 @@
 #pragma once
 
-#include "splitplan/plan/attention/attention.hpp"
-#include "splitplan/plan/plan.hpp"
+#include "lib/ops/attention/operands.hpp"
 
 namespace splitplan::attention {
 
@@ -10,17 +9,10 @@ Problem complete(Problem problem);
 
 /// The most keys that a sequence attends to: at its live length, or at capacity if lengths are read on the device.
 u64 split_length(const Problem& problem);
-std::vector<Buffer> buffers_of(const Problem& problem);
 u64 bytes_moved(const Problem& problem);
 
-/// Row `key` of a KV head starts at `sequence * sequence + kv_head * head + key * key` in K and in V.
-/// In a paged cache `key` is the row of the pool: its page times the page size, plus its place in the page.
-struct CacheStrides {
-    u64 sequence = 0;
-    u64 head = 0;
-    u64 key = 0;
-};
-CacheStrides cache_strides(const Problem& problem);
+/// The factor on the product of a query and a key as the cache holds it.
+inline double score_scale(const Problem& problem) { return problem.scale.value_or(1) * problem.k_scale; }
 
 using Candidate = CandidateOf<Schedule>;
 std::vector<Candidate> candidates(const Problem& problem, const Constraints& constraints, const Profile& profile);

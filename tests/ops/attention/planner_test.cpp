@@ -120,7 +120,7 @@ TEST_CASE("attention: what is not supported is refused by name") {
              {R"("heads": null)", "heads: missing"},
              {R"("kv_heads": 5)", "kv_heads: "},
              {R"("head_dim": 100)", "head_dim: "},
-             {R"("head_dim": 264)", "head_dim: "},
+             {R"("head_dim": 584)", "head_dim: "},
              {R"("dtype": "f64")", "dtype: "},
              {R"("kv_lens": [8193])", "kv_lens: "},
              {R"("kv_lens": [1, 2], "batch": 3)", "kv_lens: "},

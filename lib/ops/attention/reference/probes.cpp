@@ -16,6 +16,7 @@ namespace {
 constexpr double planted_score = 200;
 constexpr double least_cap = 50;
 constexpr double largest_planted_element = 1e4;
+constexpr double largest_planted_float8 = 224;
 
 struct Target {
     u64 sequence, key, split;
@@ -40,8 +41,8 @@ std::vector<Target> list_targets(const Problem& problem, const Plan& plan) {
 std::vector<Target> list_chunk_ends(const Problem& problem, const Tensors& tensors, u64 chunk) {
     std::vector<Target> targets;
     for (u64 sequence = 0; sequence < problem.batch; ++sequence) {
-        const u64 first = tensors.first_key(sequence);
-        const u64 keys = tensors.end_key(sequence) - first;
+        const auto [first, end] = tensors.live_keys(sequence);
+        const u64 keys = end - first;
         for (const auto [position, split] : chunk_ends({keys, ceil_div(keys, chunk), chunk, keys}, ~u64{0})) {
             targets.push_back({sequence, first + position, split});
         }
@@ -49,37 +50,46 @@ std::vector<Target> list_chunk_ends(const Problem& problem, const Tensors& tenso
     return targets;
 }
 
-/// Points the key along the head's query. The output is then the key's value, of which the largest element is read.
-std::optional<Probe> plant(const Problem& problem, const Tensors& tensors, const Target& target, u64 head) {
-    std::vector<double> row(problem.head_dim);
-    const u64 head_offset = tensors.head_offset(target.sequence, head);
-    tensors.read_row(Tensors::q, head_offset, row);
-    const double own_score = problem.scale.value_or(1) * std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
-    for (double& element : row) {
-        if (planted_score * std::abs(element) >= largest_planted_element * std::abs(own_score)) {
+/// Points the key along the row's query. The output is then the key's value, of which the largest element is read.
+std::optional<Probe> plant(const Problem& problem, const Tensors& tensors, const Target& target, const QueryRow& row) {
+    std::vector<double> key(problem.head_dim);
+    tensors.read_row(tensors.q, tensors.query_offset(row), key);
+    const double own_score = score_scale(problem) * std::inner_product(key.begin(), key.end(), key.begin(), 0.0);
+    const double limit = problem.kv_dtype ? largest_planted_float8 : largest_planted_element;
+    for (double& element : key) {
+        if (planted_score * std::abs(element) >= limit * std::abs(own_score)) {
             return std::nullopt;
         }
         element *= planted_score / own_score;
     }
+    const u64 kv_head = row.head / problem.group();
     Probe probe;
     probe.split = target.split;
-    probe.input = {Tensors::k, tensors.key_offset(target.sequence, head / problem.group(), target.key)};
-    probe.planted.resize(tensors.row_bytes());
-    tensors.codec().write(row.data(), row.size(), probe.planted.data());
+    probe.input = {tensors.k.buffer, tensors.key_offset(tensors.k, target.sequence, kv_head, target.key)};
+    probe.planted.resize(key.size() * tensors.k.element_bytes);
+    tensors.k.codec.write(key.data(), key.size(), probe.planted.data());
 
-    tensors.read_row(Tensors::v, probe.input.offset, row);
-    const auto largest = std::ranges::max_element(row, {}, [](double value) { return std::abs(value); });
-    probe.output = {Tensors::output, head_offset + static_cast<u64>(largest - row.begin()) * size_of(problem.dtype)};
-    probe.expected = tensors.codec().bytes_of(*largest);
+    std::vector<double> values(problem.value_dim());
+    if (problem.latent) {
+        tensors.v.codec.read(probe.planted.data(), 1, values.size(), values.data());
+    } else {
+        tensors.read_row(tensors.v, tensors.key_offset(tensors.v, target.sequence, kv_head, target.key), values);
+    }
+    const auto largest = std::ranges::max_element(values, {}, [](double value) { return std::abs(value); });
+    probe.output = {tensors.buffer_named("output"),
+                    tensors.output_offset(row) + static_cast<u64>(largest - values.begin()) * size_of(problem.dtype)};
+    const double expected = static_cast<float>(*largest) * static_cast<float>(problem.v_scale);
+    probe.expected = tensors.q.codec.bytes_of(expected);
     // MI200 would flush it.
-    return std::abs(*largest) < least_normal(problem.dtype) ? std::nullopt : std::optional(probe);
+    const bool faint = std::min(std::abs(*largest), std::abs(expected)) < least_normal(problem.dtype);
+    return faint ? std::nullopt : std::optional(probe);
 }
 
-/// For a key that cannot outweigh the others: a score of NaN still reaches every output of its head.
-Probe plant_nan(const Problem& problem, const Tensors& tensors, const Target& target, u64 head) {
-    return {{Tensors::k, tensors.key_offset(target.sequence, head / problem.group(), target.key)},
-            tensors.codec().bytes_of(NAN),
-            {Tensors::output, tensors.head_offset(target.sequence, head)},
+/// For a key that cannot outweigh the others: a score of NaN still reaches every output of its row.
+Probe plant_nan(const Problem& problem, const Tensors& tensors, const Target& target, const QueryRow& row) {
+    return {{tensors.k.buffer, tensors.key_offset(tensors.k, target.sequence, row.head / problem.group(), target.key)},
+            tensors.k.codec.bytes_of(NAN),
+            {tensors.buffer_named("output"), tensors.output_offset(row)},
             Probe::Effect::not_a_number,
             {},
             target.split};
@@ -99,11 +109,14 @@ std::vector<Probe> make_probes(const Problem& problem, const HostBuffers& buffer
     std::vector<Probe> probes;
     for (u64 number = 0; number < count; ++number) {
         const Target& target = targets[spread_probe(number, count, targets.size())];
-        const u64 head = noise(0, number) % problem.heads;
+        // The first token that sees the key.
+        const u64 later_keys = tensors.live_keys(target.sequence).end - 1 - target.key;
+        const QueryRow row{target.sequence, problem.tokens() - 1 - std::min(later_keys, problem.tokens() - 1),
+                           noise(0, number) % problem.heads};
         const bool can_outweigh =
             problem.softcap.value_or(least_cap) >= least_cap && !tensors.repeats_keys(target.sequence);
-        const auto probe = can_outweigh ? plant(problem, tensors, target, head) : std::nullopt;
-        probes.push_back(probe ? *probe : plant_nan(problem, tensors, target, head));
+        const auto probe = can_outweigh ? plant(problem, tensors, target, row) : std::nullopt;
+        probes.push_back(probe ? *probe : plant_nan(problem, tensors, target, row));
     }
     return probes;
 }

@@ -42,7 +42,7 @@ Problem with_lengths_from(const HostBuffers& buffers, const Problem& problem) {
         const Tensors tensors(problem, buffers);
         std::vector<u64>& lengths = live.kv_lens.emplace();
         for (u64 sequence = 0; sequence < problem.batch; ++sequence) {
-            lengths.push_back(tensors.end_key(sequence));
+            lengths.push_back(tensors.live_keys(sequence).end);
         }
     }
     return live;
@@ -63,18 +63,20 @@ public:
     [[nodiscard]] std::optional<std::string> find_error(const Plan& plan, const HostBuffers& buffers) const override {
         const Solution& solution = solution_for(plan);
         const double depth = rounding_depth(problem_, plan);
-        const u64 rows = problem_.batch * problem_.heads;
-        for (u64 at = 0; at < rows * problem_.head_dim; ++at) {
-            const double result = tensors_.codec().read(buffers[Tensors::output].data() + at * size_of(problem_.dtype));
+        const u64 rows = tensors_.rows();
+        const u64 width = problem_.value_dim();
+        const Codec<double>& codec = tensors_.q.codec;
+        const std::byte* const outputs = buffers[tensors_.buffer_named("output")].data();
+        for (u64 at = 0; at < rows * width; ++at) {
+            const double result = codec.read(outputs + at * size_of(problem_.dtype));
             const Expected expected = solution.output(at, depth);
-            if (!accepts(expected, result, tensors_.codec(), std::isinf(expected.value))) {
-                return describe(fmt::format("output {}", at % problem_.head_dim), at / problem_.head_dim, result,
-                                expected);
+            if (!accepts(expected, result, codec, std::isinf(expected.value))) {
+                return describe(fmt::format("output {}", at % width), at / width, result, expected);
             }
         }
         const Codec<double> floats(DType::f32);
         for (u64 row = 0; problem_.lse && row < rows; ++row) {
-            const double result = floats.read(buffers.back().data() + row * sizeof(float));
+            const double result = floats.read(buffers[tensors_.buffer_named("lse")].data() + row * sizeof(float));
             const Expected expected = solution.lse(row, depth);
             if (!accepts(expected, result, floats, expected.value == HUGE_VAL)) {
                 return describe("the lse", row, result, expected);
@@ -98,9 +100,10 @@ private:
     }
 
     [[nodiscard]] std::string describe(std::string_view what, u64 row, double result, const Expected& expected) const {
-        return fmt::format("{} of sequence {}, head {} is {}, not {}{}", what, row / problem_.heads,
-                           row % problem_.heads, format_value(result), format_value(expected.value),
-                           within(expected.tolerance()));
+        const auto [sequence, token, head] = tensors_.row_at(row);
+        return fmt::format("{} of sequence {}, {}head {} is {}, not {}{}", what, sequence,
+                           problem_.q_len ? fmt::format("token {}, ", token) : "", head, format_value(result),
+                           format_value(expected.value), within(expected.tolerance()));
     }
 
     Problem problem_;

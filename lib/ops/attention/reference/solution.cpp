@@ -72,26 +72,26 @@ struct Terms {
 } // namespace
 
 Solution::Solution(const Problem& problem, const Tensors& tensors, Origin origin, bool flushes)
-    : origin_(origin), flushes_(flushes), outputs_(problem.batch * problem.heads * problem.head_dim),
-      lses_(problem.batch * problem.heads) {
+    : origin_(origin), flushes_(flushes), v_scale_(problem.v_scale), outputs_(tensors.rows() * problem.value_dim()),
+      lses_(tensors.rows()) {
     parallel_for(lses_.size(), 1, [&](u64 row, u64 /*end*/) { solve(problem, tensors, row); });
 }
 
 void Solution::solve(const Problem& problem, const Tensors& tensors, u64 row) {
-    const u64 sequence = row / problem.heads;
-    const u64 head = row % problem.heads;
-    const Weights weights = weigh(problem, tensors, sequence, head, flushes_);
-    const WeightRounding rounding(problem.dtype, weights, flushes_);
-    const bool random = origin_ == Origin::generated && !tensors.repeats_keys(sequence);
+    const QueryRow query = tensors.row_at(row);
+    const Weights weights = weigh(problem, tensors, query, flushes_);
+    const WeightRounding rounding(operand_dtype(problem), weights, flushes_);
+    const bool random = origin_ == Origin::generated && !tensors.repeats_keys(query.sequence);
     // Scores so large that f32 cannot rank them leave only the bound that an output is a mean of values.
     const bool unranked = weights.total_error > 0.5;
-    const double normal = least_normal(problem.dtype);
+    const double normal = least_normal(operand_dtype(problem));
 
-    Terms terms(problem.head_dim);
-    std::vector<double> values(problem.head_dim);
-    u64 key = tensors.first_key(sequence);
+    std::vector<double> values(problem.value_dim());
+    Terms terms(values.size());
+    const u64 kv_head = query.head / problem.group();
+    u64 key = tensors.visible_keys(query).first;
     for (const auto& [weight, score_error] : weights.keys) {
-        tensors.read_row(Tensors::v, tensors.key_offset(sequence, head / problem.group(), key++), values);
+        tensors.read_row(tensors.v, tensors.key_offset(tensors.v, query.sequence, kv_head, key++), values);
         const double error = score_error + rounding.of(weight + score_error);
         terms.add(values, weight, error);
         if (random) {
@@ -107,8 +107,8 @@ void Solution::solve(const Problem& problem, const Tensors& tensors, u64 row) {
                                                   : summing_error(matrix_roundings(MatrixUnit::mma), 16 * normal) +
                                                         static_cast<double>(weights.keys.size()) * weights.largest *
                                                             least_normal(DType::f32);
-    for (u64 dim = 0; dim < problem.head_dim; ++dim) {
-        Output& output = outputs_[row * problem.head_dim + dim];
+    for (u64 dim = 0; dim < values.size(); ++dim) {
+        Output& output = outputs_[row * values.size() + dim];
         output.value = terms.sums[dim];
         output.magnitudes = terms.magnitudes[dim];
         double error = terms.errors[dim];
@@ -117,7 +117,8 @@ void Solution::solve(const Problem& problem, const Tensors& tensors, u64 row) {
             output.norm = std::sqrt(terms.squares[dim]);
         }
         error = (error + terms.flushed[dim] + weights.total_error * std::abs(output.value)) / weights.least_total;
-        const double widest = std::abs(output.value) + (1 + 2 * unit_roundoff(problem.dtype)) * terms.largest[dim];
+        const double widest =
+            std::abs(output.value) + (1 + 2 * unit_roundoff(operand_dtype(problem))) * terms.largest[dim];
         output.error = (unranked ? std::fmin(error, widest) : error) + underflow;
     }
     lses_[row] = {weights.lse, weights.lse_error};
@@ -128,7 +129,7 @@ Expected Solution::output(u64 number, double depth) const {
     const double of_sum = std::isinf(output.norm) ? summing_error(depth, output.magnitudes)
                                                   : random_summing_error(depth, output.magnitudes, output.norm);
     const double of_total = summing_error(depth, std::abs(output.value));
-    return Expected::around(output.value, output.error + of_sum + of_total);
+    return Expected::around(v_scale_ * output.value, std::abs(v_scale_) * (output.error + of_sum + of_total));
 }
 
 Expected Solution::lse(u64 row, double depth) const {

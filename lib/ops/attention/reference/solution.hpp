@@ -32,6 +32,7 @@ private:
 
     Origin origin_;
     bool flushes_;
+    double v_scale_; ///< `Output` is without it.
     std::vector<Output> outputs_;
     std::vector<Lse> lses_;
 };

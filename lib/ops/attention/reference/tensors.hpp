@@ -8,76 +8,65 @@
 
 namespace splitplan::attention {
 
+/// One head of one query token.
+struct QueryRow {
+    u64 sequence, token, head;
+};
+
+/// A run of a sequence's keys.
+struct KeySpan {
+    u64 first, end;
+};
+
 /// Finds rows in a problem's host buffers. Offsets count bytes.
 class Tensors {
 public:
-    static constexpr std::size_t q = 0;
-    static constexpr std::size_t k = 1;
-    static constexpr std::size_t v = 2;
-    static constexpr std::size_t output = 3;
-    static constexpr std::size_t lengths = 4;
+    /// q, K or V.
+    struct Operand {
+        std::size_t buffer;
+        u64 width;
+        u64 element_bytes;
+        RowStrides strides;
+        Codec<double> codec;
+    };
 
-    Tensors(const Problem& problem, const HostBuffers& buffers)
-        : problem_(problem), buffers_(buffers), codec_(problem.dtype) {}
+    Tensors(const Problem& problem, const HostBuffers& buffers);
 
-    [[nodiscard]] std::size_t table() const { return lengths + (problem_.device_lengths ? 1 : 0); }
-    [[nodiscard]] u64 row_bytes() const { return problem_.head_dim * size_of(problem_.dtype); }
-    [[nodiscard]] const Codec<double>& codec() const { return codec_; }
+    /// The place of a buffer that the problem has.
+    [[nodiscard]] std::size_t buffer_named(std::string_view name) const;
 
-    [[nodiscard]] u64 end_key(u64 sequence) const {
-        if (!problem_.device_lengths) {
-            return problem_.length(sequence);
-        }
-        return std::min(static_cast<u64>(std::max(integer(lengths, sequence), 0)), problem_.kv_len);
+    /// Rows are numbered as the output has them.
+    [[nodiscard]] u64 rows() const { return problem_.batch * problem_.tokens() * problem_.heads; }
+    [[nodiscard]] QueryRow row_at(u64 number) const;
+    [[nodiscard]] u64 output_offset(const QueryRow& row) const;
+
+    /// Those that any token of the sequence sees, and those that the row does.
+    [[nodiscard]] KeySpan live_keys(u64 sequence) const;
+    [[nodiscard]] KeySpan visible_keys(const QueryRow& row) const;
+
+    /// Whether the sequence may meet some elements twice: it has more live pages than the pool, or strides overlap.
+    [[nodiscard]] bool repeats_keys(u64 sequence) const;
+
+    [[nodiscard]] u64 query_offset(const QueryRow& row) const;
+    [[nodiscard]] u64 key_offset(const Operand& cache, u64 sequence, u64 kv_head, u64 key) const;
+
+    void read_row(const Operand& operand, u64 offset, std::span<double> row) const {
+        operand.codec.read(buffers_[operand.buffer].data() + offset, 1, row.size(), row.data());
     }
 
-    [[nodiscard]] u64 first_key(u64 sequence) const { return end_key(sequence) - problem_.keys_of(end_key(sequence)); }
+    [[nodiscard]] double sink(u64 head) const;
 
-    /// Whether the sequence has more live pages than the pool, so that it meets some keys twice.
-    [[nodiscard]] bool repeats_keys(u64 sequence) const {
-        const u64 page_size = problem_.page_size.value_or(1);
-        return problem_.paged() &&
-               ceil_div(end_key(sequence), page_size) - first_key(sequence) / page_size > problem_.pages;
-    }
-
-    /// In q and in the output.
-    [[nodiscard]] u64 head_offset(u64 sequence, u64 head) const {
-        return (sequence * problem_.heads + head) * row_bytes();
-    }
-
-    /// In K and in V. It is worked out apart from the planner's strides, so that it checks them.
-    [[nodiscard]] u64 key_offset(u64 sequence, u64 kv_head, u64 key) const {
-        if (problem_.layout == Layout::bhsd) {
-            return ((sequence * problem_.kv_heads + kv_head) * problem_.kv_len + key) * row_bytes();
-        }
-        const u64 token = problem_.paged() ? pool_row(sequence, key) : sequence * problem_.kv_len + key;
-        return (token * problem_.kv_heads + kv_head) * row_bytes();
-    }
-
-    void read_row(std::size_t buffer, u64 offset, std::span<double> row) const {
-        codec_.read(buffers_[buffer].data() + offset, 1, row.size(), row.data());
-    }
+    Operand q, k, v; ///< A latent cache's V is in K's buffer.
 
 private:
-    [[nodiscard]] std::int32_t integer(std::size_t buffer, u64 index) const {
-        std::int32_t value = 0;
-        std::memcpy(&value, buffers_[buffer].data() + index * sizeof value, sizeof value);
-        return value;
-    }
-
-    [[nodiscard]] u64 pool_row(u64 sequence, u64 key) const {
-        const u64 page_size = problem_.page_size.value_or(1);
-        const std::int32_t page = integer(table(), sequence * problem_.table_width() + key / page_size);
-        if (page < 0 || static_cast<u64>(page) >= problem_.pages) {
-            refuse("input: the block table of sequence {} names page {}; give 0 to {} for every live page", sequence,
-                   page, problem_.pages.value_or(1) - 1);
-        }
-        return static_cast<u64>(page) * page_size + key % page_size;
-    }
+    template <class Value>
+    [[nodiscard]] Value value_at(std::size_t buffer, u64 index) const;
 
     const Problem& problem_;
     const HostBuffers& buffers_;
-    Codec<double> codec_;
+    std::vector<Buffer> declared_;
+    std::size_t lengths_, table_;
+    bool cache_overlaps_;
 };
 
 } // namespace splitplan::attention

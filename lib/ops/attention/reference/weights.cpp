@@ -2,6 +2,7 @@
 
 #include "lib/reference/tolerance.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <numeric>
 
@@ -25,13 +26,22 @@ double overflowed(double value) {
     return std::abs(value) > std::numeric_limits<float>::max() ? std::copysign(HUGE_VAL, value) : value;
 }
 
+/// Queries in bf16 meet an 8-bit cache in f16, scaled so that the largest element of each is at least 2^14.
+double least_normal_query(const Problem& problem, std::span<const double> query) {
+    if (problem.dtype == operand_dtype(problem)) {
+        return least_normal(problem.dtype);
+    }
+    const double largest = std::abs(std::ranges::max(query, {}, [](double value) { return std::abs(value); }));
+    return std::max(largest, 0x1p-110) * 0x1p-14 * least_normal(DType::f16);
+}
+
 class Scorer {
 public:
     Scorer(const Problem& problem, std::span<const double> query, bool flushes)
-        : query_(query), scale_(problem.scale.value_or(1)), cap_(problem.softcap.value_or(0)),
-          normal_(least_normal(problem.dtype)),
+        : query_(query), scale_(score_scale(problem)), cap_(problem.softcap.value_or(0)),
+          normal_(least_normal(operand_dtype(problem))), query_normal_(least_normal_query(problem, query)),
           depth_(matrix_roundings(MatrixUnit::mma) / 16 * static_cast<double>(query.size()) + scale_roundings),
-          flushes_(flushes) {}
+          flushes_(flushes), converts_(problem.dtype != operand_dtype(problem)) {}
 
     /// A score that f32 cannot hold is infinite, as in PyTorch. Unlike `inner_product`, `transform_reduce` may add in
     /// any order, and so several terms at once.
@@ -50,13 +60,13 @@ private:
         const auto sum = [&](auto term) {
             return std::transform_reduce(key.begin(), key.end(), query_.begin(), 0.0, std::plus{}, term);
         };
-        const auto magnitude = [normal = normal_](double k, double q) {
-            return (std::abs(k) + normal) * (std::abs(q) + normal);
+        const auto magnitude = [normal = normal_, query_normal = query_normal_](double k, double q) {
+            return (std::abs(k) + normal) * (std::abs(q) + query_normal);
         };
         const auto flushed = [&](double k, double q) {
-            return std::min(std::abs(k), std::abs(q)) < normal_ ? std::abs(k * q) : 0;
+            return std::abs(k) < normal_ || std::abs(q) < query_normal_ ? std::abs(k * q) : 0;
         };
-        return summing_error(depth_, sum(magnitude)) + (flushes_ ? sum(flushed) : 0);
+        return summing_error(depth_, sum(magnitude)) + (flushes_ || converts_ ? sum(flushed) : 0);
     }
 
     [[nodiscard]] Score capped(Score score) const {
@@ -69,8 +79,10 @@ private:
     double scale_;
     double cap_;
     double normal_;
+    double query_normal_;
     double depth_;
     bool flushes_;
+    bool converts_; ///< Whether q is rounded to another type, which is exact but for subnormals.
 };
 
 /// For finite `row_max`. The weights and errors are left relative to the row max's weight.
@@ -91,21 +103,11 @@ void exponentiate(std::span<const Score> scores, double row_max, Weights& weight
     }
 }
 
-} // namespace
-
-Weights weigh(const Problem& problem, const Tensors& tensors, u64 sequence, u64 head, bool flushes) {
-    std::vector<double> query(problem.head_dim);
-    std::vector<double> row(problem.head_dim);
-    tensors.read_row(Tensors::q, tensors.head_offset(sequence, head), query);
-    const Scorer scorer(problem, query, flushes);
-    std::vector<Score> scores;
+Weights softmax_of(std::span<const Score> scores) {
     double row_max = -HUGE_VAL;
-    for (u64 key = tensors.first_key(sequence); key < tensors.end_key(sequence); ++key) {
-        tensors.read_row(Tensors::k, tensors.key_offset(sequence, head / problem.group(), key), row);
-        const double score = scores.emplace_back(scorer.of(row)).value;
-        row_max = score > row_max || std::isnan(score) ? score : row_max;
+    for (const Score& score : scores) {
+        row_max = score.value > row_max || std::isnan(score.value) ? score.value : row_max;
     }
-
     Weights weights;
     weights.lse = row_max;
     weights.keys.assign(scores.size(), {row_max < HUGE_VAL ? 0.0 : NAN, 0});
@@ -121,10 +123,33 @@ Weights weigh(const Problem& problem, const Tensors& tensors, u64 sequence, u64 
         weights.total_error += key.error;
     }
     weights.least_total *= weights.largest;
-    weights.uniform = std::ranges::count(query, 0) == std::ssize(query);
     weights.lse += std::log(total);
     weights.lse_error =
         std::min(weights.lse_error, std::max(std::log1p(weights.total_error), -std::log(weights.least_total)));
+    return weights;
+}
+
+} // namespace
+
+Weights weigh(const Problem& problem, const Tensors& tensors, const QueryRow& row, bool flushes) {
+    std::vector<double> query(problem.head_dim);
+    std::vector<double> elements(problem.head_dim);
+    tensors.read_row(tensors.q, tensors.query_offset(row), query);
+    const Scorer scorer(problem, query, flushes);
+    std::vector<Score> scores;
+    const auto [first, end] = tensors.visible_keys(row);
+    for (u64 key = first; key < end; ++key) {
+        tensors.read_row(tensors.k, tensors.key_offset(tensors.k, row.sequence, row.head / problem.group(), key),
+                         elements);
+        scores.push_back(scorer.of(elements));
+    }
+    if (problem.sinks) {
+        const double sink = tensors.sink(row.head);
+        scores.push_back({sink, 4 * f32_roundoff * std::abs(sink)}); // It is multiplied into base 2.
+    }
+    Weights weights = softmax_of(scores);
+    weights.keys.resize(end - first);
+    weights.uniform = std::ranges::count(query, 0) == std::ssize(query);
     return weights;
 }
 

@@ -4,14 +4,14 @@
 
 namespace splitplan::attention {
 
-/// One head's softmax, and how far f32 arithmetic on its scores can move it.
+/// One row's softmax, and how far f32 arithmetic on its scores can move it.
 struct Weights {
     struct Key {
         double weight = 0;
         double error = 0; ///< The most that its score's error adds to the weight, against the same total.
     };
 
-    std::vector<Key> keys; ///< The weights add up to 1, or are all 0 or all NaN.
+    std::vector<Key> keys; ///< With a sink's, the weights add up to 1, or are all 0 or all NaN.
     double largest = 0;
     double total_error = 0; ///< The sum of the keys' errors.
     double least_total = 1; ///< What the weights add up to if every score errs downwards.
@@ -21,6 +21,6 @@ struct Weights {
 };
 
 /// `flushes` is whether subnormal elements of q and K may count as zero.
-Weights weigh(const Problem& problem, const Tensors& tensors, u64 sequence, u64 head, bool flushes);
+Weights weigh(const Problem& problem, const Tensors& tensors, const QueryRow& row, bool flushes);
 
 } // namespace splitplan::attention
