@@ -100,8 +100,7 @@ add_library(example_cpp OBJECT ../examples/cpp/choose_split.cpp)
 splitplan_configure(example_cpp)
 target_link_libraries(example_cpp PRIVATE splitplan::json)
 
-splitplan_python_test(example-torch torch COMMAND "${PROJECT_SOURCE_DIR}/examples/torch_argmax.py" $<TARGET_FILE:splitplan_c>
-                      ENVIRONMENT SPLITPLAN_BACKEND=emulator)
+add_subdirectory(python)
 splitplan_python_test(schemas jsonschema COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/schemas/schemas_test.py")
 splitplan_test(includes COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/scripts/check_includes_test.py")
 splitplan_test(setup COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/scripts/setup_test.py")

@@ -1,4 +1,4 @@
-# The backends declare what they use of HIP and CUDA themselves. Each test here compiles assertions on those
+# splitplan declares what it uses of HIP, CUDA and DLPack 1 itself. Each test here compiles assertions on those
 # declarations against one installed set of the vendor's headers, and is skipped if there is none.
 
 function(splitplan_abi_test vendor header)
@@ -31,3 +31,4 @@ file(GLOB rocm_roots /opt/rocm*)
 file(GLOB cuda_roots /usr/local/cuda*)
 splitplan_abi_test(hip hip/hiprtc.h /usr ${rocm_roots} $ENV{ROCM_PATH} ${SPLITPLAN_SECOND_HIP})
 splitplan_abi_test(cuda cuda.h ${cuda_roots} $ENV{CUDA_HOME} ${SPLITPLAN_TEST_CUDA})
+splitplan_abi_test(dlpack dlpack/dlpack.h "${PROJECT_SOURCE_DIR}/build/tools/dlpack")

@@ -1,0 +1,12 @@
+if(NOT TARGET splitplan_python)
+  splitplan_test(python COMMAND sh -c "echo 'skipped: the Python package was not built' && exit 77")
+  return()
+endif()
+
+set(path "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+set(here "${CMAKE_CURRENT_SOURCE_DIR}")
+splitplan_python_test(python/numpy numpy COMMAND "${here}/numpy_test.py" ENVIRONMENT "${path}")
+splitplan_python_test(python/torch torch COMMAND "${here}/torch_test.py" ENVIRONMENT "${path}" SPLITPLAN_TEST_TARGET=)
+splitplan_python_test(python/torch-gpu torch COMMAND "${here}/torch_test.py" ENVIRONMENT "${path}" SPLITPLAN_TEST_TARGET=gpu)
+splitplan_python_test(example-torch torch COMMAND "${PROJECT_SOURCE_DIR}/examples/torch_argmax.py" ENVIRONMENT "${path}")
+splitplan_python_test(wheel scikit-build-core COMMAND "${here}/../package/wheel_test.py" "${PROJECT_BINARY_DIR}")
