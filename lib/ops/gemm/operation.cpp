@@ -1,5 +1,6 @@
 #include "lib/ops/defined_type.hpp"
 #include "lib/ops/gemm/cost.hpp"
+#include "lib/ops/gemm/infer.hpp"
 #include "lib/ops/gemm/tiling.hpp"
 #include "lib/ops/schedule_fields.hpp"
 
@@ -9,10 +10,22 @@ namespace {
 
 FieldList<Problem> problem_fields() {
     return {
-        FieldOf("m", &Problem::m, "the rows of x and of y; tuned for up to 64").required(),
+        FieldOf("m", &Problem::m, "the rows of x and of y, or with experts the tokens").required(),
         FieldOf("n", &Problem::n, "the rows of w, which are the columns of y").required(),
         FieldOf("k", &Problem::k, "the length of each row of x and w").required(),
         FieldOf("dtype", &Problem::dtype, "f16 (default), bf16 or f32"),
+        FieldOf("out_dtype", &Problem::out_dtype, "y's type: dtype (default) or f32").printed_unless_default(),
+        FieldOf("weight_format", &Problem::weight_format, "how w is quantised (default: none)")
+            .printed_unless_default(),
+        FieldOf("group_size", &Problem::group_size, "the int4 weights that share a scale: 32, 64 or 128 (default)")
+            .printed_unless_default(),
+        FieldOf("weight_scale", &Problem::weight_scale, "the factor on all of an nvfp4 tensor (default: 1)")
+            .printed_unless_default(),
+        FieldOf("experts", &Problem::experts, "the matrices in w, among which expert_ids chooses")
+            .printed_unless_default(),
+        FieldOf("top_k", &Problem::top_k, "the experts that each token chooses").printed_unless_default(),
+        FieldOf("x_per_expert", &Problem::x_per_expert, "x has a row for each of a token's choices")
+            .printed_unless_default(),
     };
 }
 
@@ -65,27 +78,10 @@ void describe_tiles(const Problem& problem, const Plan& plan, Properties& all) {
     all.push_back({"wave_efficiency", wave_efficiency(tiling, plan.device.compute_units)});
 }
 
-void infer(Inference& inference) {
-    if (inference.inputs.size() != 2) {
-        refuse("input: {} files given; gemm takes x, then w", inference.inputs.size());
-    }
-    const ArrayType& x = inference.inputs[0];
-    const ArrayType& w = inference.inputs[1];
-    x.require_rank("x", 2, "[m, k]");
-    w.require_rank("w", 2, "[n, k]");
-    if (x.shape[1] != w.shape[1]) {
-        refuse("input: the rows of {} have {} elements and those of {} have {}; give x as [m, k] and w as [n, k]",
-               in_quotes(x.file), x.shape[1], in_quotes(w.file), w.shape[1]);
-    }
-    inference.require("m", x.shape[0]);
-    inference.require("n", w.shape[0]);
-    inference.require("k", x.shape[1]);
-    inference.suggest("dtype", x.dtype);
-}
-
 Tiles tiles_of(const Problem& problem) {
     return {.form = "M x N x K",
-            .outputs = {problem.m, problem.n},
+            .batches = chosen_experts(problem),
+            .outputs = {ceil_div(rows_of_y(problem), std::max<u64>(chosen_experts(problem), 1)), problem.n},
             .bytes_each = size_of(problem.dtype),
             .partial_bytes = sizeof(float)};
 }

@@ -5,8 +5,19 @@
 
 namespace splitplan::gemm {
 
+/// A block keeps the routing in shared memory.
+inline constexpr u64 max_experts = 2048;
+inline constexpr u64 max_choices = 16384; ///< m times top_k.
+
 /// Validates the problem. All that follows takes a complete problem.
 Problem complete(Problem problem);
+
+inline DType output_type(const Problem& problem) { return problem.out_dtype.value_or(problem.dtype); }
+inline u64 rows_of_y(const Problem& problem) { return saturating_multiply(problem.m, problem.top_k.value_or(1)); }
+inline u64 rows_of_x(const Problem& problem) { return problem.x_per_expert ? rows_of_y(problem) : problem.m; }
+
+/// How many experts the tokens choose between them, on average, if each chooses at random. Without experts it is 1.
+u64 chosen_experts(const Problem& problem);
 
 inline u64 split_length(const Problem& problem) { return problem.k; }
 std::vector<Buffer> buffers_of(const Problem& problem);

@@ -145,6 +145,9 @@ std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Ti
 Setting::Setting(const Problem& planned, const Constraints& asked, const Device& target)
     : problem(planned), constraints(asked), device(target), element_bytes(size_of(planned.dtype)),
       k_tile(kernels::k_tile_bytes / element_bytes) {
+    if (problem.weight_format != WeightFormat::none || problem.experts || problem.out_dtype) {
+        refuse("weight_format, experts and out_dtype: gemm has no kernel for them");
+    }
     if (device.wave_size != 32 && device.wave_size != 64) {
         refuse("device: gemm needs waves of 32 or 64 lanes, and {} has {}; use another device", device.name,
                device.wave_size);

@@ -11,7 +11,10 @@ namespace {
 constexpr double fixed_roundings = 32;
 
 /// A generated product's root mean square over its mean magnitude.
-constexpr double generated_form_factor = 1.5;
+double generated_form_factor(const Problem& problem) { return problem.weight_format == WeightFormat::none ? 1.5 : 2; }
+
+/// A sum of quantised weights' products is made up to so many times larger after the matrix unit, beside its scale.
+constexpr double largest_late_factor = 512;
 
 MatrixUnit unit_of(const Problem& problem, const Plan& plan) {
     return has_unknown_order(plan) ? matrix_unit_of(plan.device, problem.dtype) : plan.schedule.as<Schedule>().matrix;
@@ -35,14 +38,15 @@ double rounding_depth(const Problem& problem, const Plan& plan) {
 
 double relative_error(const Problem& problem, const Plan& plan, Origin origin) {
     const double depth = rounding_depth(problem, plan);
-    const double norm = generated_form_factor / std::sqrt(static_cast<double>(std::max<u64>(problem.k, 1)));
+    const double norm = generated_form_factor(problem) / std::sqrt(static_cast<double>(std::max<u64>(problem.k, 1)));
     return origin == Origin::generated ? random_summing_error(depth, 1, norm) : summing_error(depth, 1);
 }
 
 /// A matrix unit may flush a product or a sum that is below f32's normal range.
 double underflow_of(const Problem& problem, MatrixUnit unit) {
     const double step = unit == MatrixUnit::portable ? 2 * f32_roundoff : 2;
-    return static_cast<double>(problem.k) * step * least_normal(DType::f32);
+    const double factor = problem.weight_format == WeightFormat::none ? 1 : largest_late_factor;
+    return static_cast<double>(problem.k) * step * least_normal(DType::f32) * factor;
 }
 
 } // namespace
@@ -64,6 +68,7 @@ void RowRange::add(std::span<const double> values, DType type) {
 // A matrix unit aligns products by their operands' exponents, so it takes a subnormal to be as large as a normal.
 ErrorBound::ErrorBound(const Problem& problem, const Plan& plan, Origin origin)
     : relative_(relative_error(problem, plan, origin)), underflow_(underflow_of(problem, unit_of(problem, plan))),
+      scaled_underflow_(problem.weight_format == WeightFormat::none ? 0 : underflow_),
       subnormal_loss_(summing_error(matrix_roundings(MatrixUnit::mma), least_normal(problem.dtype))),
       flushes_(flushes_subnormals(plan.device, unit_of(problem, plan))) {}
 
@@ -71,7 +76,7 @@ double ErrorBound::of(double magnitudes, const RowRange& x, const RowRange& w) c
     const auto lost = [&](const RowRange& row) {
         return flushes_ ? row.subnormal_sum : row.subnormals * subnormal_loss_;
     };
-    return relative_ * magnitudes + lost(x) * w.largest + lost(w) * x.largest + underflow_;
+    return relative_ * magnitudes + (lost(x) + scaled_underflow_) * w.largest + lost(w) * x.largest + underflow_;
 }
 
 } // namespace splitplan::gemm

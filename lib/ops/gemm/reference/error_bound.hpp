@@ -26,7 +26,8 @@ public:
 private:
     double relative_;
     double underflow_;
-    double subnormal_loss_; ///< For each subnormal operand, relative to the other operand.
+    double scaled_underflow_; ///< Where a scale follows, relative to the weights.
+    double subnormal_loss_;   ///< For each subnormal operand, relative to the other operand.
     bool flushes_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "lib/base/host/parallel.hpp"
 #include "lib/ops/gemm/reference/error_bound.hpp"
+#include "lib/ops/gemm/reference/operands.hpp"
 #include "lib/ops/gemm/tiling.hpp"
 #include "lib/reference/any_order.hpp"
 #include "lib/reference/noise.hpp"
@@ -12,12 +13,6 @@
 namespace splitplan::gemm {
 
 namespace {
-
-constexpr std::size_t x_buffer = 0;
-constexpr std::size_t w_buffer = 1;
-constexpr std::size_t y_buffer = 2;
-
-constexpr u64 elements_per_task = 1 << 14;
 
 /// The reference works on blocks of this many rows of x and of w, and this much of K, which stay in the cache.
 constexpr u64 block_rows = 8;
@@ -45,15 +40,41 @@ void add_products(const double* x, const double* w, Sums& sums) {
     sums.magnitudes += std::reduce(magnitudes.begin(), magnitudes.end());
 }
 
+/// Rows of y that have one expert.
+struct RowBlock {
+    u64 expert = 0;
+    std::vector<u64> rows;
+};
+
+std::vector<RowBlock> row_blocks(const Problem& problem, const Operands& operands) {
+    std::vector<RowBlock> blocks;
+    std::vector<std::optional<std::size_t>> latest(problem.experts.value_or(1));
+    for (u64 row = 0; problem.n != 0 && row < rows_of_y(problem); ++row) {
+        if (const auto expert = operands.expert_of(row)) {
+            std::optional<std::size_t>& block = latest[*expert];
+            if (!block || blocks[*block].rows.size() == block_rows) {
+                block = blocks.size();
+                blocks.push_back({*expert, {}});
+            }
+            blocks[*block].rows.push_back(row);
+        }
+    }
+    return blocks;
+}
+
 class GemmReference final : public Reference {
 public:
     GemmReference(const Problem& problem, const HostBuffers& buffers, Origin origin)
-        : problem_(problem), buffers_(buffers), codec_(problem.dtype), origin_(origin), sums_(problem.m * problem.n),
-          x_rows_(problem.m), w_rows_(problem.n) {
-        const u64 blocks_m = ceil_div(problem.m, block_rows);
-        parallel_for(blocks_m * ceil_div(problem.n, block_rows), 1, [&](u64 block, u64 /*end*/) {
-            solve(block % blocks_m * block_rows, block / blocks_m * block_rows);
+        : problem_(problem), operands_(problem, buffers), codec_(output_type(problem)), origin_(origin),
+          sums_(rows_of_y(problem) * problem.n), x_rows_(sums_.empty() ? 0 : rows_of_y(problem)),
+          w_rows_(sums_.empty() ? 0 : problem.experts.value_or(1) * problem.n) {
+        const std::vector<RowBlock> blocks = row_blocks(problem, operands_);
+        parallel_for(blocks.size() * ceil_div(problem.n, block_rows), 1, [&](u64 task, u64 /*end*/) {
+            solve(blocks[task % blocks.size()], task / blocks.size() * block_rows);
         });
+        if (origin == Origin::supplied) { // No generated element is subnormal.
+            survey(blocks);
+        }
     }
 
     [[nodiscard]] std::optional<std::string> find_error(const Plan& plan, const HostBuffers& buffers) const override {
@@ -63,12 +84,14 @@ public:
         for (u64 at = 0; at < sums_.size(); ++at) {
             const u64 row = at / problem_.n;
             const u64 column = at % problem_.n;
-            const Expected expected =
-                Expected::around(sums_[at].products, bound.of(sums_[at].magnitudes, x_rows_[row], w_rows_[column]));
+            const auto expert = operands_.expert_of(row);
+            const Expected expected = Expected::around(
+                sums_[at].products,
+                expert ? bound.of(sums_[at].magnitudes, x_rows_[row], w_rows_[*expert * problem_.n + column]) : 0);
             if (!expected.accepts(results[at], codec_)) {
                 const bool overflowed = !std::isfinite(results[at]) && std::isfinite(expected.value) &&
                                         sums_[at].magnitudes > std::numeric_limits<float>::max();
-                return fmt::format("y[{}, {}] is {}, not {}{}{}", row, column, format_value(results[at]),
+                return fmt::format("y[{}, {}] is {}, not {}{}{}", name_of_row(row), column, format_value(results[at]),
                                    format_value(expected.value), within(expected.tolerance()),
                                    overflowed ? "; a partial sum may have overflowed f32, so scale the inputs down"
                                               : "");
@@ -80,7 +103,7 @@ public:
     [[nodiscard]] std::optional<Operation> problem_to_generate() const override { return problem_; }
 
     [[nodiscard]] std::vector<Probe> probes(const Plan& plan, u64 most) const override {
-        if (has_unknown_order(plan)) {
+        if (has_unknown_order(plan) || problem_.experts) { // The routing decides where the tiles lie.
             return probes_at(problem_.m * problem_.n == 0 ? std::vector<ChunkEnd>{} : chunk_ends(plan.split, most));
         }
         const auto& schedule = plan.schedule.as<Schedule>();
@@ -108,31 +131,34 @@ private:
         std::vector<Probe> probes;
         for (const auto [position, split] : ends) {
             const u64 number = probes.size();
-            probes.push_back(plant(noise(0, number) % problem_.m, noise(1, number) % problem_.n, position, split));
+            u64 row = noise(0, number) % rows_of_y(problem_);
+            row = operands_.expert_of(row) ? row : 0;
+            probes.push_back(plant(row, noise(1, number) % problem_.n, position, split));
         }
         return probes;
     }
 
-    [[nodiscard]] const std::byte* element(std::size_t buffer, u64 row, u64 position) const {
-        return buffers_[buffer].data() + (row * problem_.k + position) * size_of(problem_.dtype);
+    [[nodiscard]] std::string name_of_row(u64 row) const {
+        const u64 top_k = problem_.top_k.value_or(1);
+        return problem_.experts ? fmt::format("{}, {}", row / top_k, row % top_k) : std::to_string(row);
     }
 
-    /// No generated element is zero, so the product is infinite too.
+    /// The product is infinite too, or NaN where a quantised weight is zero.
     [[nodiscard]] Probe plant(u64 row, u64 column, u64 position, u64 split) const {
-        const u64 size = size_of(problem_.dtype);
-        return {{w_buffer, (column * problem_.k + position) * size},
-                codec_.bytes_of(HUGE_VAL),
-                {y_buffer, (row * problem_.n + column) * size},
-                Probe::Effect::equals,
-                codec_.bytes_of(HUGE_VAL * codec_.read(element(x_buffer, row, position))),
+        double weight = 0;
+        operands_.read_w(operands_.expert_of(row).value_or(0), column, position, {&weight, 1});
+        return {{x_buffer, operands_.x_offset(row, position)},
+                Codec<double>(problem_.dtype).bytes_of(HUGE_VAL),
+                {y_buffer, (row * problem_.n + column) * size_of(output_type(problem_))},
+                weight == 0 ? Probe::Effect::not_a_number : Probe::Effect::equals,
+                codec_.bytes_of(HUGE_VAL * weight),
                 split};
     }
 
-    void solve(u64 first_row, u64 first_column) {
-        const u64 rows = std::min(block_rows, problem_.m - first_row);
+    void solve(const RowBlock& block, u64 first_column) {
+        const u64 rows = block.rows.size();
         const u64 columns = std::min(block_rows, problem_.n - first_column);
-        const bool surveys = origin_ == Origin::supplied; // No generated element is subnormal.
-        std::vector<double> values((rows + columns) * block_length);
+        std::vector<double> values((rows + 1) * block_length);
         const auto line = [&](u64 number) { return values.data() + number * block_length; };
         for (u64 position = 0; position < problem_.k; position += block_length) {
             const u64 length = std::min(block_length, problem_.k - position);
@@ -140,27 +166,45 @@ private:
                 std::ranges::fill(values, 0);
             }
             for (u64 row = 0; row < rows; ++row) {
-                codec_.read(element(x_buffer, first_row + row, position), 1, length, line(row));
-                if (surveys && first_column == 0) {
-                    x_rows_[first_row + row].add({line(row), length}, problem_.dtype);
-                }
+                operands_.read_x(block.rows[row], position, {line(row), length});
             }
-            for (u64 column = 0; column < columns; ++column) {
-                codec_.read(element(w_buffer, first_column + column, position), 1, length, line(rows + column));
-                if (surveys && first_row == 0) {
-                    w_rows_[first_column + column].add({line(rows + column), length}, problem_.dtype);
-                }
+            for (u64 column = first_column; column < first_column + columns; ++column) {
+                operands_.read_w(block.expert, column, position, {line(rows), length});
                 for (u64 row = 0; row < rows; ++row) {
-                    add_products(line(row), line(rows + column),
-                                 sums_[(first_row + row) * problem_.n + first_column + column]);
+                    add_products(line(row), line(rows), sums_[block.rows[row] * problem_.n + column]);
                 }
             }
         }
     }
 
+    template <class Read>
+    [[nodiscard]] RowRange range_of(Read read) const {
+        RowRange range;
+        std::array<double, block_length> values{};
+        for (u64 position = 0; position < problem_.k; position += block_length) {
+            const std::span part(values.data(), std::min(block_length, problem_.k - position));
+            read(position, part);
+            range.add(part, problem_.dtype);
+        }
+        return range;
+    }
+
+    void survey(const std::vector<RowBlock>& blocks) {
+        parallel_for(x_rows_.size(), 1, [&](u64 row, u64 /*end*/) {
+            x_rows_[row] = range_of([&](u64 position, auto values) { operands_.read_x(row, position, values); });
+        });
+        for (u64 expert = 0; expert < problem_.experts.value_or(1); ++expert) {
+            const bool chosen = std::ranges::count(blocks, expert, &RowBlock::expert) != 0;
+            parallel_for(chosen ? problem_.n : 0, 1, [&](u64 row, u64 /*end*/) {
+                w_rows_[expert * problem_.n + row] =
+                    range_of([&](u64 position, auto values) { operands_.read_w(expert, row, position, values); });
+            });
+        }
+    }
+
     Problem problem_;
-    const HostBuffers& buffers_;
-    Codec<double> codec_;
+    Operands operands_;
+    Codec<double> codec_; ///< Of y.
     Origin origin_;
     std::vector<Sums> sums_;
     std::vector<RowRange> x_rows_;
@@ -168,21 +212,6 @@ private:
 };
 
 } // namespace
-
-void generate_inputs(const Problem& problem, HostBuffers& buffers, u64 seed) {
-    const Codec<double> codec(problem.dtype);
-    const u64 size = size_of(problem.dtype);
-    for (const std::size_t buffer : {x_buffer, w_buffer}) {
-        parallel_for(buffers[buffer].size() / size, elements_per_task, [&](u64 first, u64 end) {
-            std::vector<double> values(end - first);
-            for (u64 at = first; at < end; ++at) {
-                const double value = bell(noise(2 * seed + buffer, at));
-                values[at - first] = value + std::copysign(0x1p-10, value);
-            }
-            codec.write(values.data(), values.size(), buffers[buffer].data() + first * size);
-        });
-    }
-}
 
 std::unique_ptr<Reference> make_reference(const Problem& problem, const HostBuffers& buffers, Origin origin) {
     return std::make_unique<GemmReference>(problem, buffers, origin);

@@ -9,7 +9,7 @@ Checker checker();
 
 void generate_inputs(const Problem& problem, HostBuffers& buffers, u64 seed);
 
-/// The buffers must outlive the reference. Its probes put an infinity in w at the ends of each segment of K.
+/// The buffers must outlive the reference. Its probes put an infinity in x at the ends of each segment of K.
 std::unique_ptr<Reference> make_reference(const Problem& problem, const HostBuffers& buffers, Origin origin);
 
 } // namespace splitplan::gemm
