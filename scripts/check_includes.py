@@ -41,7 +41,7 @@ BANS = [
 ]
 
 # Pairs of an operation and another one whose code it builds on.
-SHARING = {("transfer", "dispatch"), ("normalisation", "reduce")}
+SHARING = {("transfer", "dispatch"), ("normalisation", "reduce"), ("topk", "reduce")}
 
 RAW_STRING = re.compile(r'R"(\w*)\(.*?\)\1"', re.DOTALL)
 INCLUDE = re.compile(r'\s*#\s*include\s*("[^"]+"|<[^>]+>)')

@@ -75,7 +75,8 @@ Json plan_to_json(const Plan& plan) {
     if (plan.recommended) {
         json.emplace("recommended", recommended_to_json(plan, *plan.recommended));
     }
-    for (const Threshold& threshold : thresholds_passed(plan.split, plan.problem.constraints)) {
+    const Constraints asked = plan.problem.operation.type().split_constraints(plan.problem);
+    for (const Threshold& threshold : thresholds_passed(plan.split, asked)) {
         json["thresholds_passed"].emplace(threshold.name, threshold.value);
     }
     json.emplace("schema", plan_schema);

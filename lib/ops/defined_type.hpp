@@ -68,6 +68,11 @@ public:
         return definition_.axis ? definition_.axis->tile(typed(plan.problem), plan) : std::vector<u64>{};
     }
 
+    [[nodiscard]] Constraints split_constraints(const Problem& problem) const override {
+        const auto defaults = definition_.axis ? definition_.axis->factor_defaults : nullptr;
+        return defaults != nullptr ? defaults(typed(problem), problem.constraints) : problem.constraints;
+    }
+
     [[nodiscard]] std::vector<Candidate> listed(const Problem& problem, const Profile& profile) const override {
         const auto own = candidates(typed(problem), problem.constraints, profile);
         std::vector<Candidate> all(own.size());

@@ -54,6 +54,8 @@ struct SplitAxis {
     u64 (&length)(const Op&);
     Tiles (&tiles)(const Op&);
     std::vector<u64> (&tile)(const Op&, const Plan&); ///< That of its own kernel, in the form of `tiles`.
+    /// Fills in the thresholds of `factor` that were not given, where MIGraphX has others for this operation.
+    Constraints (*factor_defaults)(const Op&, Constraints) = nullptr;
 };
 
 /// The rest of an operation, as designated initialisers: a name that is misspelt does not compile, and nor does a

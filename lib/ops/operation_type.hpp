@@ -44,6 +44,8 @@ public:
     [[nodiscard]] virtual std::optional<u64> split_length(const Operation& operation) const = 0;
     [[nodiscard]] virtual std::optional<Tiles> tiles(const Operation& operation) const = 0;
     [[nodiscard]] virtual std::vector<u64> tile(const Plan& plan) const = 0;
+    /// The constraints that `SplitRule` must be given.
+    [[nodiscard]] virtual Constraints split_constraints(const Problem& problem) const = 0;
 
     [[nodiscard]] virtual std::vector<Candidate> listed(const Problem& problem, const Profile& profile) const = 0;
     [[nodiscard]] virtual Candidate fastest(const Problem& problem, const Profile& profile) const = 0;

@@ -102,6 +102,9 @@ public:
     [[nodiscard]] std::optional<u64> split_length(const Operation&) const override { return {}; }
     [[nodiscard]] std::optional<Tiles> tiles(const Operation&) const override { return {}; }
     [[nodiscard]] std::vector<u64> tile(const Plan&) const override { return {}; }
+    [[nodiscard]] Constraints split_constraints(const splitplan::Problem& problem) const override {
+        return problem.constraints;
+    }
     [[nodiscard]] Properties write_schedule(const Schedule&) const override { return {}; }
     [[nodiscard]] Properties describe(const Plan&) const override { return {}; }
 

@@ -10,4 +10,7 @@ std::span<const OperationType* const> operation_types();
 /// The one that has this value of `op`, if any has.
 const OperationType* find_operation_type(std::string_view op);
 
+/// The splits that a complete problem may have.
+SplitRule split_rule_of(const Problem& problem);
+
 } // namespace splitplan

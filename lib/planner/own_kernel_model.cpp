@@ -1,4 +1,5 @@
 #include "lib/planner/own_kernel_model.hpp"
+#include "lib/planner/operations.hpp"
 
 #include "kernels/core/partials.hpp"
 #include "lib/ops/operation_type.hpp"
@@ -88,7 +89,7 @@ Work OwnKernelModel::work(const Profile& profile, const Split& split) const {
 }
 
 std::vector<Candidate> OwnKernelModel::ranked_splits(const Profile& profile) const {
-    const SplitRule rule(length_to_split(problem_).value_or(0), problem_.constraints);
+    const SplitRule rule = split_rule_of(problem_);
     std::vector<u64> counts(dense_splits);
     std::iota(counts.begin(), counts.end(), 1);
     for (u64 each = 1; each <= most_turns * figures_.blocks_per_cu && figures_.tiles != 0; ++each) {

@@ -46,9 +46,8 @@ Plan plan_of(Problem problem, const Device& device, const Candidate& candidate) 
               .device = device,
               .schedule = candidate.schedule,
               .estimate = {candidate.time_us}};
-    if (const auto length = length_to_split(plan.problem)) {
-        plan.split =
-            SplitRule(*length, plan.problem.constraints).require(candidate.split.splits, candidate.split.chunk);
+    if (length_to_split(plan.problem)) {
+        plan.split = split_rule_of(plan.problem).require(candidate.split.splits, candidate.split.chunk);
     }
 
     Lowered lowered = kernels_for(plan.problem).lowered(plan);
@@ -86,9 +85,11 @@ Problem complete(Problem problem) {
     return problem;
 }
 
-void check_without_device(const Problem& problem) {
-    static_cast<void>(SplitRule(length_to_split(problem).value_or(0), problem.constraints));
+SplitRule split_rule_of(const Problem& problem) {
+    return {length_to_split(problem).value_or(0), problem.operation.type().split_constraints(problem)};
 }
+
+void check_without_device(const Problem& problem) { static_cast<void>(split_rule_of(problem)); }
 
 u64 revision_of(const Problem& problem) { return problem.operation.type().revision; }
 

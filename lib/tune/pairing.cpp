@@ -1,5 +1,6 @@
 #include "lib/tune/pairing.hpp"
 
+#include "lib/planner/operations.hpp"
 #include "lib/tune/store/keys.hpp"
 #include "splitplan/plan/planning.hpp"
 
@@ -18,9 +19,9 @@ std::string request_key(const Record& record) {
     return problem_key(record.problem) + to_text(record.kernel ? Json::object() : constraints_to_json(record.problem));
 }
 
-bool split_is_allowed(const Split& split, const Constraints& constraints) {
+bool split_is_allowed(const Split& split, const Problem& problem) {
     try {
-        static_cast<void>(SplitRule(split.length, constraints).require(split.splits, split.chunk));
+        static_cast<void>(split_rule_of(problem).require(split.splits, split.chunk));
         return true;
     } catch (const Error&) {
         return false;
@@ -43,7 +44,7 @@ Records keeping_constraints(Records rows, const Record& asked) {
         if (plan && !why_obsolete(*row, asked.device)) {
             return !with_record(*plan, *row);
         }
-        return length_to_split(asked.problem) && !split_is_allowed(row->split, asked.problem.constraints);
+        return length_to_split(asked.problem) && !split_is_allowed(row->split, asked.problem);
     });
     return rows;
 }

@@ -81,6 +81,11 @@ TEST_CASE("revisions: normalisation") {
     check_revision("normalisation", 20, [&] { return problems.next_normalisation(); });
 }
 
+TEST_CASE("revisions: topk") {
+    RandomProblems problems(seed, u64{1} << 26);
+    check_revision("topk", 20, [&] { return problems.next_topk(); });
+}
+
 TEST_CASE("revisions: attention") { check_random<RandomAttention>("attention", 30, u64{1} << 26); }
 
 TEST_CASE("revisions: gemm") { check_random<RandomGemm>("gemm", 45, u64{1} << 32); }

@@ -53,20 +53,23 @@ def splitplan_us(
         pointers = (ctypes.c_void_p * len(buffers))(*(buffer.data_ptr() for buffer in buffers))
         checked(library.splitplan_run(op, pointers, ctypes.c_size_t(len(buffers)), current_stream()))
 
+    def check(buffers: Buffers) -> None:
+        work.check_outputs(buffers[: len(copies[0])], buffers[len(copies[0]) :])
+
     op = ctypes.c_void_p()
     checked(library.splitplan_create(json.dumps(work.problem).encode(), ctypes.byref(op)))
     try:
-        calls = [(*inputs, work.poisoned_output()) for inputs in copies]
+        calls = [(*inputs, *work.poisoned_outputs()) for inputs in copies]
         time = stopwatch.time_us(call, calls)
-        work.check(calls[-1][:-1], calls[-1][-1])
+        check(calls[-1])
         if not hard:
             return time
         for variant, buffers in enumerate(calls):
-            for buffer, fresh in zip(buffers, (*work.hard_inputs(variant), work.poisoned_output()), strict=True):
+            for buffer, fresh in zip(buffers, (*work.hard_inputs(variant), *work.poisoned_outputs()), strict=True):
                 buffer.copy_(fresh)
         stopwatch.graph.replay()
         for buffers in calls:
-            work.check(buffers[:-1], buffers[-1])
+            check(buffers)
         return time
     finally:
         torch.cuda.synchronize()
@@ -89,6 +92,9 @@ def measure(problem: Problem, library: ctypes.CDLL, stopwatch: Stopwatch, compil
     row["floor_us"] = floor_us(stopwatch, work.bytes_moved, len(copies))
     try:
         row["splitplan_us"] = splitplan_us(library, work, stopwatch, copies, hard=True)
+        for name, make in work.orderings().items():
+            copies = [make() for _ in copies]
+            row.setdefault("orderings_us", {})[name] = splitplan_us(library, work, stopwatch, copies, hard=False)
     except (RuntimeError, WrongResultError) as error:
         row["failed"]["splitplan"] = str(error)[:200]
     return row
@@ -99,7 +105,8 @@ def describe(row: Row) -> str:
     ours = row.get("splitplan_us", math.nan)
     text = f"{row['problem']['name']:<28} floor {row['floor_us']:7.2f}  {peer:>10} {peer_us:7.2f}  ours {ours:7.2f}"
     failures = "".join(f"  [{name} failed: {why}]" for name, why in row["failed"].items())
-    return f"{text}  {peer_us / ours:5.2f}x peer  {row['floor_us'] / ours:4.0%} of floor{failures}"
+    orderings = "".join(f"  {name} {time / ours:4.2f}x" for name, time in row.get("orderings_us", {}).items())
+    return f"{text}  {peer_us / ours:5.2f}x peer  {row['floor_us'] / ours:4.0%} of floor{orderings}{failures}"
 
 
 def summarise(family: str, rows: list[Row]) -> str:

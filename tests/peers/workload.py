@@ -52,6 +52,17 @@ class Workload(ABC):
         poison = math.nan if self.output_dtype.is_floating_point else 123
         return torch.full(self.output_shape, poison, dtype=self.output_dtype, device="cuda")
 
+    def poisoned_outputs(self) -> Buffers:
+        """All of splitplan's outputs, which follow the inputs among its buffers."""
+        return (self.poisoned_output(),)
+
+    def check_outputs(self, inputs: Buffers, outputs: Buffers) -> None:
+        self.check(inputs, outputs[-1])
+
+    def orderings(self) -> dict[str, Callable[[], Buffers]]:
+        """Ways to make inputs on which the time may differ from that on random ones."""
+        return {}
+
     def check(self, inputs: Buffers, output: torch.Tensor) -> None:
         expected, typical = self.reference(inputs)
         output = output.reshape(expected.shape)

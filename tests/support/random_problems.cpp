@@ -4,6 +4,7 @@
 
 #include "splitplan/plan/normalisation/normalisation.hpp"
 #include "splitplan/plan/planner.hpp"
+#include "splitplan/plan/topk/topk.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -126,6 +127,27 @@ Problem RandomProblems::next_normalisation() {
         .strides = layout.strides,
         .dtype = std::array{DType::f16, DType::bf16, DType::f32, DType::f64}.at(below(4))};
     Constraints constraints = choose_constraints(split_length(layout));
+    constraints.finish = std::nullopt;
+    return complete(Problem{.constraints = constraints, .operation = operation});
+}
+
+Problem RandomProblems::next_topk() {
+    constexpr std::array types{DType::f16, DType::bf16, DType::f32, DType::f32, DType::f64, DType::i8, DType::u8,
+                               DType::i16, DType::u16,  DType::i32, DType::u32, DType::i64, DType::u64};
+    reduce::Problem layout = choose_layout();
+    if (one_in(2)) { // Contiguous rows, which have the most ways to be read.
+        const u64 rows = size_up_to(100);
+        layout = {.shape = {rows, most_elements_ / rows - below(most_elements_ / rows / 2)}, .axes = {{1}}};
+    }
+    const i64 axis = layout.axes.value_or(std::vector<i64>{0}).front();
+    const u64 length = layout.shape[static_cast<std::size_t>(axis)];
+    const topk::Problem operation{.shape = layout.shape,
+                                  .axes = {{axis}},
+                                  .strides = layout.strides,
+                                  .dtype = types.at(below(types.size())),
+                                  .k = size_up_to(std::min(length, topk::max_k)),
+                                  .smallest = one_in(3)};
+    Constraints constraints = choose_constraints(length);
     constraints.finish = std::nullopt;
     return complete(Problem{.constraints = constraints, .operation = operation});
 }

@@ -17,6 +17,9 @@ public:
     /// A softmax or a norm on such a layout.
     Problem next_normalisation();
 
+    /// A top-k along one axis of such a layout.
+    Problem next_topk();
+
     u64 below(u64 limit) { return random_() % limit; }
 
 private:

@@ -1,0 +1,151 @@
+#include "lib/ops/topk/cost.hpp"
+#include "lib/plan/candidate_list.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace splitplan::topk {
+
+namespace {
+
+class SelectionSearch : public CandidateListOf<Schedule> {
+public:
+    SelectionSearch(const Setting& setting, const Constraints& splitting, const Profile& profile)
+        : CandidateListOf(setting.axis.size, splitting), setting_(setting), profile_(profile),
+          length_(setting.axis.size), wave_(setting.device.wave_size) {}
+
+    void add_all() {
+        const Split fewest = split_near(1, 1);
+        if (fewest.splits == 1) {
+            add_whole_rows(fewest);
+        }
+        const bool worth_splitting = may_choose_split() && setting_.rows != 0 && length_ >= 4 * setting_.room;
+        if (fewest.splits > 1 || worth_splitting) {
+            add_groups(Pattern::rows, setting_.full_width);
+            if (setting_.rows > 1 && setting_.full_width == 1) {
+                add_groups(Pattern::columns, 1);
+            }
+        }
+    }
+
+private:
+    /// Scores and lists it, if it can run.
+    bool add(const Split& split, const Schedule& schedule) {
+        const Tiling tiling = tile(setting_, split, schedule);
+        if (!admits(tiling)) {
+            return false;
+        }
+        Candidate candidate{split, schedule};
+        candidate.time_us = work_of(setting_, profile_, candidate, tiling).time_us;
+        listed.push_back(candidate);
+        return true;
+    }
+
+    /// The powers of two from `least` to `most` that the device takes, or the size that was asked for.
+    [[nodiscard]] std::vector<u64> block_sizes(u64 least, u64 most) const {
+        if (setting_.constraints.block_size) {
+            return {*setting_.constraints.block_size};
+        }
+        const u64 largest = std::min<u64>(std::bit_floor(setting_.device.max_block_size), 1024);
+        std::vector<u64> sizes;
+        for (u64 size = std::clamp(std::bit_ceil(least), wave_, largest); size <= std::clamp(most, wave_, largest);
+             size *= 2) {
+            sizes.push_back(size);
+        }
+        return sizes;
+    }
+
+    void add_whole_rows(const Split& split) {
+        for (const u64 block_size : block_sizes(wave_, 8 * wave_)) {
+            add(split, {Method::network, Pattern::rows, block_size});
+            add(split, {Method::network, Pattern::columns, block_size});
+            add(split, {Method::tournament, Pattern::rows, block_size});
+        }
+        add_radix({split}, {});
+    }
+
+    /// A block reads a key for each group and then k whole groups, which is least where the two are about equal.
+    void add_groups(Pattern pattern, u64 width) {
+        constexpr u64 largest = u64{1} << 18;
+        const auto balanced = static_cast<u64>(std::sqrt(real(length_) * real(width) / real(setting_.room)));
+        const u64 middle = std::clamp(std::bit_floor(balanced), width, largest);
+        for (u64 group = std::max(middle / 2, width); group <= 4 * middle; group *= 2) {
+            if (group <= middle || length_ / group >= 2 * setting_.room) {
+                add_radix(splits_for(pattern, group, width),
+                          {.pattern = pattern, .group = group, .finish = Finish::second_launch});
+            }
+        }
+    }
+
+    /// Chunks that give a thread of the first launch a few loads, or fewer where that leaves compute units idle.
+    [[nodiscard]] std::vector<Split> splits_for(Pattern pattern, u64 group, u64 width) const {
+        const u64 threads = setting_.scanning_threads();
+        const u64 row_threads =
+            pattern == Pattern::rows ? threads : std::max<u64>(threads / std::bit_ceil(setting_.rows), 1);
+        const u64 least =
+            pattern == Pattern::rows ? std::max(threads * width, threads / wave_ * group) : row_threads * group;
+        const u64 filling =
+            saturating_multiply(length_, setting_.rows) / (threads / row_threads) / profile_.device.compute_units;
+        const u64 most = std::max(std::bit_ceil(std::min(8 * row_threads * std::max<u64>(width, 4), filling)), least);
+        std::vector<Split> splits;
+        for (u64 chunk = most; chunk >= std::max(least, most / 4); chunk /= 2) {
+            const Split split = split_near(std::max<u64>(ceil_div(length_, chunk), 2), group);
+            if (split.splits > 1 && std::ranges::count(splits, split) == 0) {
+                splits.push_back(split);
+            }
+        }
+        return splits;
+    }
+
+    void add_radix(const std::vector<Split>& splits, Schedule schedule) {
+        const u64 width = schedule.pattern == Pattern::rows ? setting_.full_width : 1;
+        const u64 groups = schedule.group == 0 ? 0 : length_ / schedule.group;
+        const u64 elements = schedule.group == 0 ? length_ : setting_.room * schedule.group;
+        for (const bool by_vectors : {false, true}) {
+            constexpr u64 most_thread_items = 32;
+            if (by_vectors && (width == 1 || elements < 2 * setting_.room * width)) {
+                continue;
+            }
+            schedule.by_vectors = by_vectors;
+            const u64 items =
+                std::max(groups, by_vectors ? std::max(elements / width, setting_.room * width) : elements);
+            for (const u64 block_size : block_sizes(items / most_thread_items, std::bit_ceil(items))) {
+                schedule.block_size = block_size;
+                for (const Split& split : splits) {
+                    add_slices(split, schedule);
+                }
+            }
+        }
+    }
+
+    /// Slices use compute units that would be idle, and their lists are shorter.
+    void add_slices(const Split& split, Schedule schedule) {
+        constexpr u64 least_slice = 64;
+        const bool whole_fits = add(split, schedule);
+        for (u64 slices = 2; slices * least_slice <= setting_.k; slices *= 2) {
+            const bool idle = setting_.rows * slices <= profile_.device.compute_units;
+            if (idle || (!whole_fits && slices <= 4)) {
+                schedule.slices = slices;
+                add(split, schedule);
+            }
+        }
+    }
+
+    const Setting& setting_;
+    const Profile& profile_;
+    u64 length_;
+    u64 wave_;
+};
+
+} // namespace
+
+std::vector<Candidate> candidates(const Problem& problem, const Constraints& constraints, const Profile& profile) {
+    const Setting setting(problem, constraints, profile.device);
+    const Constraints splitting = with_factor_defaults(problem, constraints);
+    SelectionSearch search(setting, splitting, profile);
+    search.add_all();
+    return std::move(search).take();
+}
+
+} // namespace splitplan::topk

@@ -1,0 +1,62 @@
+// Answers that are known without the reference, by every method.
+
+#include "splitplan/plan/topk/topk.hpp"
+#include "support/target.hpp"
+
+#include <cmath>
+
+namespace splitplan::test {
+
+namespace {
+
+using TopKSchedule = topk::Schedule;
+using Positions = std::vector<i64>;
+
+constexpr u64 row_length = 301;
+
+Plan topk_plan(std::string_view keys, u64 length, const TopKSchedule& schedule) {
+    const u64 splits = schedule.finish == Finish::none ? 1 : 3;
+    return make_plan(problem_from(fmt::format(R"({{"op": "topk", "dim": {}, {}}})", length, keys)),
+                     target().profile.device, {{length, splits, ceil_div(length, splits), length}, schedule});
+}
+
+} // namespace
+
+TEST_CASE("NaN is largest, the zeros are equal, and the lowest index wins a tie") {
+    std::vector<float> row(row_length, -1);
+    row[300] = -NAN;
+    row[7] = NAN;
+    row[0] = INFINITY;
+    row[20] = row[299] = 0.0F;
+    row[10] = row[30] = -0.0F;
+    row[150] = -INFINITY;
+    constexpr TopKSchedule split{.block_size = 64, .group = 8, .by_vectors = true, .finish = Finish::second_launch};
+    for (const TopKSchedule& schedule : {TopKSchedule{topk::Method::network, topk::Pattern::columns, 64},
+                                         TopKSchedule{topk::Method::tournament, topk::Pattern::rows, 64}, split}) {
+        CHECK(run_on<i64>(topk_plan(R"("k": 8)", row_length, schedule), row, 1) ==
+              Positions{7, 300, 0, 10, 20, 30, 299, 1});
+    }
+
+    std::vector<float> mostly_nan(row_length, NAN);
+    mostly_nan[300] = INFINITY;
+    mostly_nan[9] = 2;
+    CHECK(run_on<i64>(topk_plan(R"("k": 4, "smallest": true)", row_length, split), mostly_nan) ==
+          Positions{9, 300, 0, 1});
+}
+
+TEST_CASE("the largest k takes the ends of a rising row and the start of an equal one") {
+    constexpr u64 length = 70'001;
+    const Plan plan =
+        topk_plan(R"("k": 2048, "dtype": "i32")", length,
+                  {.block_size = 256, .group = 16, .by_vectors = true, .slices = 3, .finish = Finish::second_launch});
+    std::vector<std::int32_t> row(length, std::numeric_limits<std::int32_t>::min());
+    Positions expected(topk::max_k);
+    std::iota(expected.begin(), expected.end(), 0);
+    CHECK(run_on<i64>(plan, row) == expected);
+
+    std::iota(row.begin(), row.end(), -35'000);
+    std::iota(expected.rbegin(), expected.rend(), length - topk::max_k);
+    CHECK(run_on<i64>(plan, row, 3) == expected);
+}
+
+} // namespace splitplan::test
