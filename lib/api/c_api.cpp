@@ -1,3 +1,4 @@
+#include "lib/api/buffer_facts.hpp"
 #include "lib/api/tensors.hpp"
 #include "lib/format/fields.hpp"
 #include "lib/planner/kernel_family.hpp"
@@ -17,47 +18,13 @@
 
 using splitplan::refuse;
 
-namespace {
-
-/// A buffer's description, with the memory that it points to.
-class BufferFacts {
-public:
-    explicit BufferFacts(const splitplan::Buffer& buffer)
-        : name_(buffer.name), dtype_(name_of(buffer.dtype)), shape_(buffer.shape.begin(), buffer.shape.end()),
-          facts_{.name = name_.c_str(),
-                 .dtype = dtype_.c_str(),
-                 .is_output = buffer.access == splitplan::Access::write ? 1 : 0,
-                 .ndim = static_cast<int>(shape_.size()),
-                 .shape = shape_.data(),
-                 .bytes = buffer.bytes,
-                 .alignment = buffer.alignment} {
-        std::ranges::copy(splitplan::explicit_strides(buffer), std::back_inserter(strides_));
-        facts_.strides = strides_.data();
-    }
-
-    BufferFacts(const BufferFacts&) = delete;
-    BufferFacts& operator=(const BufferFacts&) = delete;
-    ~BufferFacts() = default;
-
-    [[nodiscard]] const splitplan_buffer* get() const { return &facts_; }
-
-private:
-    std::string name_;
-    std::string dtype_;
-    std::vector<std::int64_t> shape_;
-    std::vector<std::int64_t> strides_;
-    splitplan_buffer facts_;
-};
-
-} // namespace
-
 struct splitplan_op {
     explicit splitplan_op(splitplan::BackendKind backend) : session(backend) {}
 
     splitplan::Session session;
     DLDevice device = splitplan::dlpack_device_of(session);
     std::optional<splitplan::SharedProgram> program;
-    std::deque<BufferFacts> buffers;
+    std::deque<splitplan::BufferFacts> buffers;
     std::string plan_json;
     std::atomic<bool> captured = false;
 };
