@@ -14,7 +14,7 @@ target_include_directories(splitplan_python SYSTEM PRIVATE "${python_headers}" "
 target_compile_options(splitplan_python PRIVATE "-idirafter${python_headers}/..")
 set_target_properties(splitplan_python PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
                                                   LIBRARY_OUTPUT_DIRECTORY "${package}")
-splitplan_search_path(splitplan_python $ORIGIN/lib)
+splitplan_guest_search_path(splitplan_python $ORIGIN/lib)
 
 file(MAKE_DIRECTORY "${package}")
 file(GLOB python_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/python/splitplan/*.*")

@@ -40,6 +40,13 @@ function(splitplan_search_path target path)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH "${path}" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 endfunction()
 
+# The same for a library that a host program loads. With RPATH in place of RUNPATH, the loader also searches the host's
+# own path. So a conda Python gets its own C++ runtime, and not an older one on which PyTorch would then fail.
+function(splitplan_guest_search_path target path)
+  splitplan_search_path(${target} "${path}")
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+endfunction()
+
 # A backend, which is loaded from lib/splitplan on first use.
 function(splitplan_module name)
   add_library(splitplan_${name} MODULE ${ARGN})

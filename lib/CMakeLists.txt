@@ -47,4 +47,4 @@ target_link_options(splitplan_c PRIVATE "LINKER:--version-script=${CMAKE_CURRENT
 add_dependencies(splitplan_c splitplan_modules)
 set_target_properties(splitplan_c PROPERTIES OUTPUT_NAME splitplan LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
                                              EXPORT_NAME splitplan INTERFACE_COMPILE_FEATURES "")
-splitplan_search_path(splitplan_c $ORIGIN/splitplan)
+splitplan_guest_search_path(splitplan_c $ORIGIN/splitplan)

@@ -4,6 +4,8 @@
 import copy
 import gc
 import os
+import subprocess
+import sys
 import unittest
 
 import torch
@@ -22,6 +24,12 @@ class OnlyDlpack(torch.Tensor):
 
 def keep_stream_busy():
     torch.cuda._sleep(100_000_000)
+
+
+class Loading(unittest.TestCase):
+    def test_the_package_may_come_first_and_load_the_cpp_runtime(self):
+        status = subprocess.call([sys.executable, "-c", "import splitplan, torch, sqlite3"])
+        self.assertEqual(status, 0)
 
 
 class Argmax(unittest.TestCase):
