@@ -18,4 +18,7 @@ Program make_checksummer(const Session& session, const Profile& profile, u64 byt
 /// Launch shapes that read `bytes` and do nothing else. The fastest is the floor.
 std::vector<Program> make_readers(const Session& session, const Profile& profile, u64 bytes);
 
+/// A launch of each kernel that those use, whose source does not depend on the bytes.
+std::vector<Launch> memory_kernels(const Device& device);
+
 } // namespace splitplan

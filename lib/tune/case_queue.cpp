@@ -111,11 +111,11 @@ void CaseQueue::keep(std::span<TimedCandidate* const> measured, const TimedCandi
     }
 }
 
-void CaseQueue::measure_now(const std::vector<TimedCandidate*>& candidates, std::optional<double> budget_s) {
+void CaseQueue::measure_now(const std::vector<TimedCandidate*>& candidates, const RaceLimits& limits) {
     StopSignals::throw_if_asked();
     std::vector<TimedCandidate*> missing = candidates;
     std::erase_if(missing, [&](TimedCandidate* candidate) { return resume(*candidate); });
-    supervisor().measure(missing, nullptr, budget_s);
+    supervisor().measure(missing, nullptr, limits);
     keep(missing, nullptr);
 }
 
@@ -126,7 +126,7 @@ void CaseQueue::finish_first() {
     // Another writer, or an earlier case with the same launches, may have timed some since they were queued.
     const std::vector<TimedCandidate*> missing = resume(candidates);
     if (!missing.empty()) {
-        supervisor().measure(missing, candidates.data(), settings_.worker.budget_s);
+        supervisor().measure(missing, candidates.data(), {settings_.worker.budget_s});
     }
     keep(missing, candidates.size() > 1 || settings_.refresh ? candidates.data() : nullptr);
     report(candidates);

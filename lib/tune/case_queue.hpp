@@ -35,7 +35,7 @@ public:
     void drain();
 
     /// Races candidates of one problem that the store lacks, ahead of the queue, and stores them.
-    void measure_now(const std::vector<TimedCandidate*>& candidates, std::optional<double> budget_s);
+    void measure_now(const std::vector<TimedCandidate*>& candidates, const RaceLimits& limits = {});
 
 private:
     struct Case {

@@ -1,6 +1,7 @@
 #include "lib/measure/worker/compilers.hpp"
 
 #include "lib/base/host/parallel.hpp"
+#include "lib/measure/memory_programs.hpp"
 #include "lib/runtime/source.hpp"
 #include "splitplan/json/plan.hpp"
 #include "splitplan/json/profile.hpp"
@@ -76,6 +77,12 @@ void Compilers::request(BackendKind backend, const UserBuild& build, const Devic
     enqueue(backend, {{"build", encode(build)}, {"device", device_to_json(device)}});
 }
 
+void Compilers::request_memory_kernels(BackendKind backend, const Device& device) {
+    for (const Launch& launch : memory_kernels(device)) {
+        enqueue(backend, {{"source", generate_source({&launch, 1}).text}, {"device", device_to_json(device)}});
+    }
+}
+
 // A request is a byte for the backend, and JSON.
 void Compilers::enqueue(BackendKind backend, const Json& request) {
     std::string text = static_cast<char>(backend) + to_text(request);
@@ -136,6 +143,8 @@ void Compilers::serve() const {
             if (request.contains("build")) {
                 std::ignore = compile(backend, decode_build(request["build"].get<std::string>()),
                                       device_from_json(request["device"]));
+            } else if (request.contains("source")) {
+                compile_with(backend, request["source"].get<std::string>(), device_from_json(request["device"]));
             } else {
                 compile(backend, plan_from_json(request));
             }

@@ -24,6 +24,9 @@ public:
     void request(BackendKind backend, const Plan& plan);
     void request(BackendKind backend, const UserBuild& build, const Device& device);
 
+    /// Those that every timing needs, which the worker would otherwise compile one after another.
+    void request_memory_kernels(BackendKind backend, const Device& device);
+
     /// The socket that must be writable for `pass_on` to get further, or -1 if no request is waiting.
     [[nodiscard]] int waiting_on() const { return waiting_.empty() ? -1 : queue_.parent.get(); }
     void pass_on();

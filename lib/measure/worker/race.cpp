@@ -21,7 +21,7 @@ constexpr double early_margin = 0.03;
 } // namespace
 
 std::vector<Statistics> race(std::span<const Contender> contenders, const TuningMethod& method,
-                             const std::function<bool()>& out_of_time) {
+                             const std::function<bool()>& out_of_time, std::optional<double> to_beat_us) {
     std::vector<std::vector<double>> samples(contenders.size());
     std::vector<Statistics> times(contenders.size());
     std::vector<std::size_t> left(contenders.size());
@@ -29,7 +29,7 @@ std::vector<Statistics> race(std::span<const Contender> contenders, const Tuning
     std::minstd_rand random(contenders.size());
     for (u64 round = 1; round <= method.samples; ++round) {
         std::ranges::shuffle(left, random);
-        double bar = HUGE_VAL;
+        double bar = to_beat_us.value_or(HUGE_VAL);
         for (const std::size_t at : left) {
             samples[at].push_back(contenders[at].sample());
             times[at] = summarise(samples[at]);
@@ -43,7 +43,7 @@ std::vector<Statistics> race(std::span<const Contender> contenders, const Tuning
         const bool precise = round >= confident_samples && std::ranges::all_of(left, [&](std::size_t at) {
                                  return times[at].high - times[at].low <= 2 * method.precision * times[at].median;
                              });
-        if (precise || out_of_time()) {
+        if (left.empty() || precise || out_of_time()) {
             break;
         }
     }

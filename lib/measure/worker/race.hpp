@@ -21,9 +21,14 @@ struct Contender {
 /// Samples the contenders in rounds, each in a new order, so that a drift of the GPU's clock falls on all alike. A
 /// contender leaves once its interval lies clear above the leader's. The race ends when those who are left are as
 /// precise as the method asks or have had its samples, or when `out_of_time`; but all get three samples, if the method
-/// has so many.
+/// has so many. `to_beat_us` is the time of a leader from an earlier race.
 std::vector<Statistics> race(std::span<const Contender> contenders, const TuningMethod& method,
-                             const std::function<bool()>& out_of_time);
+                             const std::function<bool()>& out_of_time, std::optional<double> to_beat_us = std::nullopt);
+
+struct RaceLimits {
+    std::optional<double> budget_s;
+    std::optional<double> to_beat_us; ///< Those that do not beat it need no precise time and no thorough check.
+};
 
 struct UserCandidate;
 

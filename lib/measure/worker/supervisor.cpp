@@ -59,6 +59,9 @@ Supervisor::Link::Link(const WorkerSettings& settings, const Compilers& compiler
 
 Supervisor::Supervisor(const WorkerSettings& settings) : settings_(settings), compilers_(settings.user) {
     start_worker();
+    if (machine_.profile) {
+        compilers_.request_memory_kernels(machine_.backend, machine_.profile->device);
+    }
 }
 
 void Supervisor::start_worker() {
@@ -187,7 +190,7 @@ std::vector<std::string> Supervisor::outputs() {
 }
 
 void Supervisor::measure(std::vector<TimedCandidate*> candidates, const TimedCandidate* untuned,
-                         std::optional<double> budget_s) {
+                         const RaceLimits& limits) {
     const auto start = std::chrono::steady_clock::now();
     // One failure of splitplan's own kernels foretells more. A user's are expected, and must cost no other result.
     for (int failures = 0; !candidates.empty() && (failures < most_failures_per_problem || settings_.user);
@@ -197,9 +200,12 @@ void Supervisor::measure(std::vector<TimedCandidate*> candidates, const TimedCan
             const bool leads = candidate->user && failures == 0 && candidate == candidates.front();
             job["candidates"].push_back(job_entry(*candidate, candidate == untuned, leads));
         }
-        if (budget_s) {
+        if (limits.to_beat_us) {
+            job["to_beat_us"] = *limits.to_beat_us;
+        }
+        if (limits.budget_s) {
             const std::chrono::duration<double> passed = std::chrono::steady_clock::now() - start;
-            job["budget_s"] = *budget_s - (settings_.user ? passed.count() : 0);
+            job["budget_s"] = *limits.budget_s - (settings_.user ? passed.count() : 0);
         }
         const Reply reply = run_job(to_text(job));
         if (reply.status == Status::no_backend) {

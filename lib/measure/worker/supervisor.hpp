@@ -35,8 +35,7 @@ public:
 
     /// Races candidates of one problem and sets their timings; `untuned` is sampled in full. A fault or a hang is put
     /// down to the candidate that was running, and the others race again.
-    void measure(std::vector<TimedCandidate*> candidates, const TimedCandidate* untuned,
-                 std::optional<double> budget_s);
+    void measure(std::vector<TimedCandidate*> candidates, const TimedCandidate* untuned, const RaceLimits& limits);
 
 private:
     struct Link {

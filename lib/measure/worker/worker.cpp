@@ -40,6 +40,7 @@ public:
             } else {
                 started_ = Clock::now();
                 budget_s_ = job.value("budget_s", HUGE_VAL);
+                to_beat_us_ = job.value("to_beat_us", HUGE_VAL);
                 if (!sampler_) {
                     sampler_ = std::make_unique<Sampler>(session_, profile, settings_.method);
                 }
@@ -179,12 +180,14 @@ private:
                 places.push_back(at);
             }
         }
-        const std::vector<Statistics> times = race(contenders, settings_.method, [&] { return out_of_time(); });
+        const std::vector<Statistics> times =
+            race(contenders, settings_.method, [&] { return out_of_time(); }, to_beat_us_);
         for (std::size_t contender = 0; contender < times.size(); ++contender) {
             candidates_[places[contender]].timing = {Outcome::ok, "", times[contender], fixture_->floor_us()};
         }
         for (const TimedCandidate* winner = winner_of(candidates_);
-             winner != nullptr && !passes(winner - candidates_.data(), Fixture::Check::thorough);) {
+             winner != nullptr && winner->timing.time.median <= to_beat_us_ &&
+             !passes(winner - candidates_.data(), Fixture::Check::thorough);) {
             winner = winner_of(candidates_);
         }
     }
@@ -224,6 +227,7 @@ private:
     Operation operation_;
     Clock::time_point started_;
     double budget_s_ = 0;
+    double to_beat_us_ = 0;
     std::vector<TimedCandidate> candidates_;
     std::vector<Loaded> programs_;
 };

@@ -4,7 +4,7 @@
 // results and replaces the worker. Their messages are JSON:
 //
 //     worker, once:       {"backend", "machine", "compiler", "profile"}; no profile on the emulator
-//     supervisor, a job:  {"candidates": [{"plan", "eligible", "required", "stays"}, ...], "budget_s"}
+//     supervisor, a job:  {"candidates": [{"plan", "eligible", "required", "stays"}, ...], "budget_s", "to_beat_us"}
 //     worker, as it goes: {"candidate": N, "running": whether it is on the GPU, and so has a time limit}, or {}
 //     worker, to finish:  {"timings": [...]}
 //     worker, to give up: {"error", "status", "outcome"}

@@ -1,6 +1,7 @@
 #include "lib/output/emit/resources.hpp"
 
 #include "lib/output/emit/architecture.hpp"
+#include "lib/planner/kernel_family.hpp"
 #include "lib/runtime/code_object.hpp"
 #include "lib/runtime/modules.hpp"
 #include "lib/runtime/source.hpp"
@@ -33,6 +34,7 @@ std::vector<Resources> read_resources(const Plan& plan, std::string_view code) {
 }
 
 std::vector<Resources> compile_for_resources(const Plan& plan) {
+    require_source(plan.problem);
     if (plan.launches.empty()) {
         return {};
     }

@@ -122,7 +122,7 @@ UserCall Configurations::find_baseline() {
     std::optional<Timing> failure;
     for (const u64 set : std::span(whole.sets()).first(std::min(whole.sets().size(), most_baselines_tried))) {
         TimedCandidate candidate = make(whole, set, compile(whole, set).resources, {});
-        measure_against(candidate.user->call, {&candidate, 1}, std::nullopt);
+        measure_against(candidate.user->call, {&candidate, 1});
         if (candidate.timing.ok()) {
             return candidate.user->call;
         }
@@ -136,7 +136,7 @@ UserCall Configurations::find_baseline() {
 }
 
 void Configurations::measure_against(const std::optional<UserCall>& baseline, std::span<TimedCandidate> candidates,
-                                     std::optional<double> budget_s) {
+                                     const RaceLimits& limits) {
     const std::string shared = setup_.kernel->digest + data_digest_ + (baseline ? key_text_of(*baseline) : "");
     std::vector<TimedCandidate*> runnable;
     for (TimedCandidate& candidate : candidates) {
@@ -146,26 +146,39 @@ void Configurations::measure_against(const std::optional<UserCall>& baseline, st
             runnable.push_back(&candidate);
         }
     }
-    queue_.measure_now(runnable, budget_s);
+    queue_.measure_now(runnable, limits);
 }
 
-void Configurations::measure(std::span<TimedCandidate> candidates, std::optional<double> budget_s) {
+void Configurations::measure(std::span<TimedCandidate> candidates, const RaceLimits& limits) {
     const auto can_run = [](const TimedCandidate& each) { return each.timing.outcome != Outcome::refused; };
     if (!baseline_ && setup_.file.custom && setup_.kernel->expected.empty() &&
         std::ranges::any_of(candidates, can_run)) {
         baseline_ = find_baseline();
     }
-    measure_against(baseline_, candidates, budget_s);
+    measure_against(baseline_, candidates, limits);
 }
 
-std::optional<TimedCandidate> Configurations::time_splitplan() {
-    std::optional<TimedCandidate> ours;
+std::optional<Plan> Configurations::splitplan_plan() const {
     try {
-        ours = candidate_for(make_plan({problem_.name, problem_.device, {}, problem_.operation}, profile_));
+        return make_plan({problem_.name, problem_.device, {}, problem_.operation}, profile_);
     } catch (const Error&) {
         return std::nullopt;
     }
-    queue_.measure_now({&*ours}, std::nullopt);
+}
+
+void Configurations::expect_splitplan() {
+    if (const auto plan = splitplan_plan()) {
+        queue_.supervisor().expect(*plan);
+    }
+}
+
+std::optional<TimedCandidate> Configurations::time_splitplan() {
+    const std::optional<Plan> plan = splitplan_plan();
+    if (!plan) {
+        return std::nullopt;
+    }
+    TimedCandidate ours = candidate_for(*plan);
+    queue_.measure_now({&ours});
     return ours;
 }
 

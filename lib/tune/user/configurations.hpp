@@ -34,7 +34,10 @@ public:
     TimedCandidate with_split(u64 set, const Candidate& choice);
 
     /// Races those that are not refused, and sets their timings.
-    void measure(std::span<TimedCandidate> candidates, std::optional<double> budget_s = std::nullopt);
+    void measure(std::span<TimedCandidate> candidates, const RaceLimits& limits = {});
+
+    /// Starts to compile splitplan's own plan.
+    void expect_splitplan();
 
     /// splitplan's own plan for the problem, timed; none if it has none.
     std::optional<TimedCandidate> time_splitplan();
@@ -54,8 +57,9 @@ private:
     TimedCandidate make(const Space& space, u64 set, const UserResources& resources, const Candidate& choice);
     void note(const Error& error);
     void measure_against(const std::optional<UserCall>& baseline, std::span<TimedCandidate> candidates,
-                         std::optional<double> budget_s);
+                         const RaceLimits& limits = {});
     UserCall find_baseline();
+    [[nodiscard]] std::optional<Plan> splitplan_plan() const;
 
     const UserSetup& setup_;
     CaseQueue& queue_;

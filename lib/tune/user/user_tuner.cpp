@@ -135,6 +135,7 @@ void UserTuner::tune(const SearchLimits& limits) {
     // A whole space is timed in the order in which it is compiled, so that the two overlap.
     const bool whole = most >= size && !limits.budget_s;
     GridSearch search(space.axes(), points_of(space), limits.seed);
+    configurations_.expect_splitplan();
     if (whole) {
         std::ranges::for_each(space.sets(), [&](u64 set) { configurations_.expect(set); });
     }
@@ -149,9 +150,6 @@ void UserTuner::tune(const SearchLimits& limits) {
             break;
         }
         std::ranges::for_each(points, [&](u64 point) { configurations_.expect(point / space.slots()); });
-        if (timed.empty() && !ours_) {
-            ours_ = configurations_.time_splitplan();
-        }
         std::vector<u64> taken;
         for (auto point = points.begin(); point != points.end() && may_go_on(); ++point) {
             if (auto candidate = configurations_.at(*point / space.slots(), *point % space.slots())) {
@@ -160,7 +158,9 @@ void UserTuner::tune(const SearchLimits& limits) {
             }
         }
         const std::span batch = std::span(timed).last(taken.size());
-        configurations_.measure(batch, budget.left_s());
+        const TimedCandidate* const leader = winner_of(timed);
+        configurations_.measure(
+            batch, {budget.left_s(), leader != nullptr ? std::optional(leader->timing.time.median) : std::nullopt});
         for (std::size_t at = 0; at < batch.size(); ++at) {
             const Timing& timing = batch[at].timing;
             search.observe(taken[at], timing.ok() ? std::optional(timing.time.median) : std::nullopt);
@@ -171,6 +171,7 @@ void UserTuner::tune(const SearchLimits& limits) {
         refuse("restrictions: no split keeps them all");
     }
     conclude();
+    ours_ = configurations_.time_splitplan();
 
     Json details{{"considered", size}, {"seed", limits.seed}};
     for (Json& listed = details["candidates"]; const TimedCandidate& candidate : timed) {
