@@ -13,10 +13,6 @@ constexpr Option shard_option{"shard", "I/N", "Take every Nth case, from case I;
 constexpr Option precision_option{
     .name = "precision", .value = "PERCENT", .help = "Stop once a median is known within this much", .usual = "0.5%"};
 constexpr Option most_samples_option = samples_option("Or after this many samples", "25");
-constexpr Option kept_store_option{"store", "FILE", "Keep timings in this SQLite file, and time only what it lacks",
-                                   FileUse::store};
-
-Shard read_shard(const Arguments& arguments) { return Shard::parse(arguments.text(shard_option.name).value_or("0/1")); }
 
 Status print_sweep(const QueueSettings& settings, const Measurement& measurement, RecordWriter& writer,
                    const std::function<Status(Sweep&)>& run) {
@@ -81,6 +77,8 @@ std::vector<Option> measuring_options(std::vector<Option> own) {
     return own;
 }
 
+Shard read_shard(const Arguments& arguments) { return Shard::parse(arguments.text(shard_option.name).value_or("0/1")); }
+
 Cases read_cases(const Arguments& arguments, std::string_view default_op) {
     return {arguments.sweep(), arguments.text(sweeps_option.name), read_shard(arguments), default_op};
 }
@@ -101,30 +99,28 @@ QueueSettings read_settings(const Arguments& arguments) {
 }
 
 Status measure_cases(const Arguments& arguments, const Cases& cases, std::span<const Column> columns,
-                     const Measurement& measurement) {
+                     const Measurement& measurement, bool lone) {
     const QueueSettings settings = read_settings(arguments);
-    RecordWriter writer(output_format(arguments), columns, cases.lone());
+    RecordWriter writer(output_format(arguments), columns, lone);
     return print_sweep(settings, measurement, writer, [&](Sweep& sweep) { return sweep.run(cases); });
 }
 
-Status measure_kernel(const Arguments& arguments, bool shards_sets, std::string_view default_op,
-                      const TunerAction& act) {
-    const KernelArguments user(arguments, {&kept_store_option, 1});
-    const Shard shard = read_shard(arguments);
-    const Shard of_cases = shards_sets ? Shard{} : shard;
+Cases read_cases(const KernelArguments& user, const Arguments& arguments, bool shards_sets,
+                 std::string_view default_op) {
+    const Shard shard = shards_sets ? Shard{} : read_shard(arguments);
     const std::string& op = user.setup().file.op;
-    const Cases cases = user.custom() ? Cases(*user.custom(), of_cases)
-                                      : Cases(arguments.sweep(), arguments.text(sweeps_option.name), of_cases,
-                                              op.empty() ? default_op : op);
-    QueueSettings settings = read_settings(arguments);
-    settings.worker.user = user.setup().kernel;
-    const auto drive = [&](const Json& labels, const Request& request, CaseQueue& queue,
-                           const UserTuner::Listener& listener) {
+    return user.custom()
+               ? Cases(*user.custom(), shard)
+               : Cases(arguments.sweep(), arguments.text(sweeps_option.name), shard, op.empty() ? default_op : op);
+}
+
+Measurement measurement_of(const KernelArguments& user, const TunerAction& act) {
+    const auto drive = [&user, act](const Json& labels, const Request& request, CaseQueue& queue,
+                                    const UserTuner::Listener& listener) {
         UserTuner tuner(user.setup(), user.problem_in(request), queue, labels, listener);
-        act(tuner, labels["case"].get<u64>(), shard);
+        act(tuner, labels["case"].get<u64>());
     };
-    RecordWriter writer(output_format(arguments), user_columns, cases.lone() && !shards_sets);
-    return print_sweep(settings, {.drive = drive}, writer, [&](Sweep& sweep) { return sweep.run(cases); });
+    return {.drive = drive, .user = user.setup().kernel};
 }
 
 QueueSettings settings_for(const KernelArguments& user, const Method& method) {

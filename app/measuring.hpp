@@ -11,6 +11,9 @@ inline constexpr Option sweeps_option{
     "problems", "FILE", "Problems, plans or sweeps, as JSON Lines, a JSON array or CSV; - is standard input",
     FileUse::read};
 
+inline constexpr Option kept_store_option{
+    "store", "FILE", "Keep timings in this SQLite file, and time only what it lacks", FileUse::store};
+
 inline constexpr Option timeout_option{
     .name = "timeout", .value = "TIME", .help = "A check or a sample that takes longer has hung", .usual = "60s"};
 
@@ -28,12 +31,17 @@ QueueSettings read_settings(const Arguments& arguments);
 
 /// On SIGINT or SIGTERM it writes out what is finished, and then ends the process by that signal.
 Status measure_cases(const Arguments& arguments, const Cases& cases, std::span<const Column> columns,
-                     const Measurement& measurement);
+                     const Measurement& measurement, bool lone);
 
-/// The same for a user's kernel. With `shards_sets`, each shard takes every case and a part of its configurations.
-using TunerAction = std::function<void(UserTuner&, u64 case_number, const Shard&)>;
-Status measure_kernel(const Arguments& arguments, bool shards_sets, std::string_view default_op,
-                      const TunerAction& act);
+/// Those of a user's kernel. With `shards_sets`, each shard takes every case and a part of its configurations.
+Cases read_cases(const KernelArguments& user, const Arguments& arguments, bool shards_sets,
+                 std::string_view default_op);
+Shard read_shard(const Arguments& arguments);
+
+using TunerAction = std::function<void(UserTuner&, u64 case_number)>;
+
+/// It refers to `user`.
+Measurement measurement_of(const KernelArguments& user, const TunerAction& act);
 
 /// The settings of `run` and `bench` for a user's kernel.
 QueueSettings settings_for(const KernelArguments& user, const Method& method);

@@ -17,6 +17,6 @@ inline constexpr Option store_option{"store", "FILE", "Use the plans that tune h
 
 /// Calls `handle` for each request and returns the worst status. `idle` is called before a read that may block.
 Status for_each_request(const Arguments& arguments, const Handler& handle, const std::function<void()>& idle = {},
-                        std::span<const ArrayType> inputs = {});
+                        std::span<const ArrayType> inputs = {}, const KernelRecordHandler& handle_record = {});
 
 } // namespace splitplan::app

@@ -4,10 +4,16 @@
 #include "app/requests.hpp"
 #include "lib/format/common_fields.hpp"
 #include "lib/format/fields.hpp"
+#include "lib/measure/bench.hpp"
+#include "lib/measure/benchmark_driver.hpp"
+#include "lib/planner/custom_operation.hpp"
+#include "lib/tune/user/problem_names.hpp"
 #include "splitplan/json/problem.hpp"
 #include "splitplan/plan/planning.hpp"
 
 #include <nlohmann/json.hpp>
+
+#include <iostream>
 
 namespace splitplan::app {
 
@@ -28,7 +34,7 @@ bool has_kernel(const Arguments& arguments, Names others) {
 KernelArguments::KernelArguments(const Arguments& arguments, std::span<const Option> outputs, InputFiles* inputs)
     : arguments_(arguments), setup_{read_kernel_file(arguments.value(kernel_option))} {
     const KernelFile& file = setup_.file;
-    setup_.parameters = parameters_with(file, arguments.all(parameter_option.name));
+    setup_.parameters = as_commanded(file.parameters);
     setup_.kernel = kernel_ = std::make_shared<UserKernel>(UserKernel{
         .source = UserSource(file.source), .file = arguments.value(kernel_option), .tolerance = file.tolerance});
     kernel_->digest = digest(kernel_->source.digest() + file.call_text);
@@ -41,17 +47,15 @@ KernelArguments::KernelArguments(const Arguments& arguments, std::span<const Opt
     } else if (!arguments.all(expect_option.name).empty() || (inputs == nullptr && !arguments.all("input").empty())) {
         refuse(R"({}: the operation has inputs and a reference of its own; leave it out, or use "op": "custom")",
                arguments.all(expect_option.name).empty() ? "input" : "expect");
-    } else if (!file.op.empty() && !arguments.text("problems")) {
+    } else if (!file.op.empty() && !arguments.text("problems") && !arguments.text("plan")) {
         arguments_.values.try_emplace("op", std::vector{file.op});
     }
 }
 
 Problem KernelArguments::custom_problem() const {
     Json given = arguments_.problem();
-    for (const char* const key : {"problems", "plan"}) {
-        if (arguments_.text(key)) {
-            given[key] = true;
-        }
+    if (arguments_.text("problems")) {
+        given["problems"] = true;
     }
     for (const auto& [key, value] : given.items()) {
         if (std::ranges::count(label_fields().names(), key) == 0 &&
@@ -64,22 +68,43 @@ Problem KernelArguments::custom_problem() const {
     return complete(std::move(problem));
 }
 
+std::vector<KernelFile::Parameter> KernelArguments::as_commanded(std::vector<KernelFile::Parameter> parameters) const {
+    return with_settings(std::move(parameters), arguments_.all(parameter_option.name));
+}
+
 Problem KernelArguments::problem_in(const Request& request) const {
-    if (std::holds_alternative<Plan>(request)) {
-        refuse("plan: a saved plan is for splitplan's kernel; give its problem, and chunk for the same split");
-    }
     const Problem& problem = problem_of(request);
     const std::string op = problem_to_json(problem)["op"];
     if (!setup_.file.op.empty() && op != setup_.file.op) {
         refuse("op: {} contradicts the kernel file, which is for {}", in_quotes(op), in_quotes(setup_.file.op));
     }
-    return problem;
+    if (is_custom(problem.operation) && problem.operation != setup_.file.custom) {
+        refuse("buffers: they are not those of the kernel file; tune it again");
+    }
+    const Plan* const plan = std::get_if<Plan>(&request);
+    return plan != nullptr ? with_split(setup_.file, problem, plan->split) : problem;
 }
 
-Status KernelArguments::for_each_problem(const std::function<Status(const Problem&)>& handle,
-                                         std::span<const ArrayType> inputs) const {
-    const Handler take = [&](const Request& request) { return handle(problem_in(request)); };
-    return custom_ ? handle(*custom_) : for_each_request(arguments_, take, {}, inputs);
+Status KernelArguments::handle_record(const Json& json, const ProblemHandler& handle) const {
+    require_no_flags(arguments_.problem());
+    const Record record = records_from_json(json).front();
+    std::vector<std::string> settings;
+    settings.reserve(record.parameters.size());
+    for (const auto& [name, value] : record.parameters) {
+        settings.push_back(fmt::format("{}={}", name, value));
+    }
+    UserSetup setup = setup_;
+    setup.parameters = as_commanded(with_settings(setup_.file.parameters, settings));
+    return handle(setup, problem_in(Plan{.problem = record.problem, .split = record.split}));
+}
+
+Status KernelArguments::for_each_problem(const ProblemHandler& handle, std::span<const ArrayType> inputs) const {
+    if (custom_ && !arguments_.text("plan")) {
+        return handle(setup_, *custom_);
+    }
+    return for_each_request(
+        arguments_, [&](const Request& request) { return handle(setup_, problem_in(request)); }, {}, inputs,
+        [&](const Json& record) { return handle_record(record, handle); });
 }
 
 UserTuner::Listener listener_for(std::function<void(const Json&)> write, Status& status) {
@@ -87,6 +112,23 @@ UserTuner::Listener listener_for(std::function<void(const Json&)> write, Status&
                 print_error(message);
                 status = std::max(status, bad);
             }};
+}
+
+Status write_gbench(const KernelArguments& user, CaseQueue& queue, const Store* store) {
+    BenchmarkDriver driver(&std::cout);
+    return user.for_each_problem([&](const UserSetup& setup, const Problem& problem) {
+        Status status = Status::ok;
+        UserTuner tuner(setup, problem, queue, Json::object(), listener_for([](const Json& /*record*/) {}, status));
+        for (const TimedCandidate& timed : tuner.bench(store)) {
+            if (timed.timing.ok()) {
+                auto next = timed.samples_us.begin();
+                driver.run(
+                    label_of(problem) + (timed.user ? "/kernel" : "/splitplan"), [&] { return *next++; },
+                    timed.samples_us.size(), bytes_moved(problem), timed.timing.floor_us);
+            }
+        }
+        return status;
+    });
 }
 
 } // namespace splitplan::app

@@ -50,21 +50,23 @@ public:
     [[nodiscard]] const UserSetup& setup() const { return setup_; }
     [[nodiscard]] UserKernel& kernel() const { return *kernel_; }
 
-    /// The command's, with the kernel file's `op` if they name none and there is no file of problems.
+    /// The command's, with the kernel file's `op` if they name none and there is no file of problems or plan.
     [[nodiscard]] const Arguments& arguments() const { return arguments_; }
 
     /// The one problem of a custom operation.
     [[nodiscard]] const std::optional<Problem>& custom() const { return custom_; }
 
-    /// Refuses a saved plan, and another operation than the kernel file names.
+    /// Of a saved plan it keeps the split. Refuses another operation than the kernel file names.
     [[nodiscard]] Problem problem_in(const Request& request) const;
 
-    /// Calls `handle` for each problem, and returns the worst status.
-    Status for_each_problem(const std::function<Status(const Problem&)>& handle,
-                            std::span<const ArrayType> inputs = {}) const;
+    /// Calls `handle` for each problem, and returns the worst status. A record's setup has the record's parameters.
+    using ProblemHandler = std::function<Status(const UserSetup&, const Problem&)>;
+    Status for_each_problem(const ProblemHandler& handle, std::span<const ArrayType> inputs = {}) const;
 
 private:
     [[nodiscard]] Problem custom_problem() const;
+    Status handle_record(const Json& json, const ProblemHandler& handle) const;
+    [[nodiscard]] std::vector<KernelFile::Parameter> as_commanded(std::vector<KernelFile::Parameter> parameters) const;
 
     Arguments arguments_;
     UserSetup setup_;
@@ -74,5 +76,8 @@ private:
 
 /// Prints complaints, and keeps the worst status in `status`.
 UserTuner::Listener listener_for(std::function<void(const Json&)> write, Status& status);
+
+/// Times the kernel for `bench`, and prints the samples as Google Benchmark does.
+Status write_gbench(const KernelArguments& user, CaseQueue& queue, const Store* store);
 
 } // namespace splitplan::app

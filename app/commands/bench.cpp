@@ -57,9 +57,6 @@ std::string suite_text(bool emulated) {
 }
 
 Status bench_kernel(const Arguments& arguments, BenchFormat format) {
-    if (format == BenchFormat::gbench) {
-        refuse("format: your own kernel is timed in another process than Google Benchmark's; use json, table or csv");
-    }
     const KernelArguments user(arguments, {});
     std::optional<Store> store;
     if (const auto path = arguments.text(store_option.name)) {
@@ -67,16 +64,19 @@ Status bench_kernel(const Arguments& arguments, BenchFormat format) {
     }
     const bool emulated = GpuChoice(arguments).backend == BackendKind::emulator;
     CaseQueue queue(settings_for(user, read_method(arguments, median_samples_option, emulated)));
+    const Store* const tuned = store ? &*store : nullptr;
+    if (format == BenchFormat::gbench) {
+        return write_gbench(user, queue, tuned);
+    }
     StepWriter writer(static_cast<OutputFormat>(format), user_columns, !arguments.text("problems"),
                       arguments.text(total_option.name).has_value());
-    const Status worst = user.for_each_problem([&](const Problem& problem) {
+    const Status worst = user.for_each_problem([&](const UserSetup& setup, const Problem& problem) {
         const auto write = [&](const Json& record) {
             writer.write(problem, record);
             writer.flush();
         };
         Status status = Status::ok;
-        const Json labels = Json::object();
-        UserTuner(user.setup(), problem, queue, labels, listener_for(write, status)).bench(store ? &*store : nullptr);
+        UserTuner(setup, problem, queue, Json::object(), listener_for(write, status)).bench(tuned);
         return status;
     });
     writer.finish(worst, print_error);
@@ -85,16 +85,17 @@ Status bench_kernel(const Arguments& arguments, BenchFormat format) {
 
 Status bench_main(const Arguments& arguments) {
     const BenchFormat format = arguments.choice<BenchFormat>("format").value_or(BenchFormat::json);
+    const bool with_total = arguments.text(total_option.name).has_value();
+    if (with_total && format == BenchFormat::gbench) {
+        refuse("total: Google Benchmark's JSON has no place for it; use format json, table or csv");
+    }
     if (has_kernel(arguments, name_list<"input", "timeout">)) {
         return bench_kernel(arguments, format);
     }
     const bool lone = names_a_problem(arguments) && !arguments.text("problems");
-    const bool with_total = arguments.text(total_option.name).has_value();
     std::optional<StepWriter> writer;
     if (format != BenchFormat::gbench) {
         writer.emplace(static_cast<OutputFormat>(format), bench_columns, lone, with_total);
-    } else if (with_total) {
-        refuse("total: Google Benchmark's JSON has no place for it; use format json, table or csv");
     }
     Compilers compilers;
     compilers.start_all();

@@ -76,7 +76,7 @@ Status run_kernel(const Arguments& arguments, InputFiles& files, RecordWriter& w
     const KernelArguments user(arguments, {&output_option, 1}, &files);
     user.kernel().seed = arguments.size(seed_option);
     CaseQueue queue(settings_for(user, {.cache = CacheState::warm, .launch = LaunchMode::stream, .samples = 1}));
-    const auto run_problem = [&](const Problem& problem) {
+    const auto run_problem = [&](const UserSetup& setup, const Problem& problem) {
         const std::vector<Buffer> outputs = outputs_of(arguments, problem);
         if (!user.custom()) {
             user.kernel().inputs = files.take_all(buffers_of(problem));
@@ -96,8 +96,7 @@ Status run_kernel(const Arguments& arguments, InputFiles& files, RecordWriter& w
             writer.flush();
         };
         Status status = Status::ok;
-        const Json labels = Json::object();
-        UserTuner(user.setup(), problem, queue, labels, listener_for(write, status)).check();
+        UserTuner(setup, problem, queue, Json::object(), listener_for(write, status)).check();
         return status;
     };
     return user.for_each_problem(run_problem, files.types());

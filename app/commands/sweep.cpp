@@ -31,14 +31,36 @@ constexpr auto record_columns = std::to_array<Column>({
     {"problem", "/plan/problem", ColumnKind::problem},
 });
 
+constexpr auto configuration_columns = std::to_array<Column>({
+    {"case", "/case"},
+    {"name", "/name"},
+    {"parameters", "/parameters"},
+    {"splits", "/plan/split/splits"},
+    {"chunk", "/plan/split/chunk"},
+    {"grid", "/plan/launches/0/grid"},
+    {"block", "/plan/launches/0/block"},
+    {"workspace_bytes", "/plan/workspace_bytes"},
+    {"device", "/plan/device/name"},
+    {"problem", "/plan/problem", ColumnKind::problem},
+});
+
+Status sweep_kernel(const Arguments& arguments) {
+    const KernelArguments user(arguments, {&kept_store_option, 1});
+    const Cases cases = read_cases(user, arguments, true, "");
+    const Shard shard = read_shard(arguments);
+    if (arguments.text("dry_run")) {
+        static_cast<void>(read_settings(arguments));
+        RecordWriter writer(output_format(arguments), configuration_columns, false);
+        const auto problem_in = [&](const Request& request) { return user.problem_in(request); };
+        return write_configurations(user.setup(), cases, problem_in, shard, writer, print_error);
+    }
+    const auto sweep = [&](UserTuner& tuner, u64 case_number) { tuner.sweep(shard, case_number); };
+    return measure_cases(arguments, cases, user_columns, measurement_of(user, sweep), false);
+}
+
 Status sweep_main(const Arguments& arguments) {
     if (has_kernel(arguments, name_list<"input">)) {
-        if (arguments.text("dry_run")) {
-            refuse("dry_run: your kernel's splits follow from compiling it for a GPU; leave dry_run or kernel out");
-        }
-        return measure_kernel(arguments, true, "", [](UserTuner& tuner, u64 case_number, const Shard& shard) {
-            tuner.sweep(shard, case_number);
-        });
+        return sweep_kernel(arguments);
     }
     const Cases cases = read_cases(arguments);
     if (arguments.text("dry_run")) {
@@ -51,7 +73,7 @@ Status sweep_main(const Arguments& arguments) {
     };
     const auto record = [](const Json& labels, std::span<const TimedCandidate> candidates, u64 /*considered*/,
                            CaseQueue& queue) { return sweep_record(labels, candidates.front(), queue); };
-    return measure_cases(arguments, cases, record_columns, {enter, record});
+    return measure_cases(arguments, cases, record_columns, {enter, record}, cases.lone());
 }
 
 } // namespace

@@ -38,7 +38,7 @@ constexpr auto tune_columns = std::to_array<Column>({
     {"problem", "/plan/problem", ColumnKind::problem},
 });
 
-Status refresh_store(const Arguments& arguments) {
+Refresh read_refresh(const Arguments& arguments) {
     const auto store = arguments.text("store");
     if (!store) {
         refuse("refresh: it needs a store; give store, or leave refresh out");
@@ -46,7 +46,11 @@ Status refresh_store(const Arguments& arguments) {
     if (!arguments.problem().empty() || arguments.text(sweeps_option.name) || arguments.text("candidates")) {
         refuse("refresh: the store says what to time; leave out problems, their flags and candidates");
     }
-    const Refresh refresh(*store);
+    return Refresh(*store, arguments.text(kernel_option.name));
+}
+
+Status refresh_store(const Arguments& arguments) {
+    const Refresh refresh = read_refresh(arguments);
     const auto enter = [&](const Request& request, Profiles& profiles) {
         return refresh.candidates(plan_for(problem_of(request), profiles));
     };
@@ -59,14 +63,20 @@ u64 most_candidates(const Arguments& arguments) {
 }
 
 Status tune_kernel(const Arguments& arguments) {
+    const KernelArguments user(arguments, {&kept_store_option, 1});
     if (arguments.text("refresh")) {
-        refuse("refresh: it times splitplan's kernels; to time your own again, use another store");
+        const Refresh refresh = read_refresh(arguments);
+        return measure_again(
+            arguments, refresh, user_columns,
+            measurement_of(user, [&](UserTuner& tuner, u64 /*case_number*/) { tuner.refresh(refresh); }));
     }
     const SearchLimits limits{
         arguments.text(candidates_option.name) ? std::optional(most_candidates(arguments)) : std::nullopt,
         parse_if_given("budget", arguments.text("budget"), parse_duration), arguments.size(search_seed_option)};
-    return measure_kernel(arguments, false, "sum",
-                          [&](UserTuner& tuner, u64 /*case_number*/, const Shard& /*shard*/) { tuner.tune(limits); });
+    const Cases cases = read_cases(user, arguments, false, "sum");
+    return measure_cases(arguments, cases, user_columns,
+                         measurement_of(user, [&](UserTuner& tuner, u64 /*case_number*/) { tuner.tune(limits); }),
+                         cases.lone());
 }
 
 Status tune_main(const Arguments& arguments) {
@@ -83,7 +93,8 @@ Status tune_main(const Arguments& arguments) {
         return select_candidates(untuned, profiles.find(problem.device), most);
     };
     // With no operation the policy would be `factor`, which leaves no split to search for.
-    return measure_cases(arguments, read_cases(arguments, "sum"), tune_columns, {enter, tune_record});
+    const Cases cases = read_cases(arguments, "sum");
+    return measure_cases(arguments, cases, tune_columns, {enter, tune_record}, cases.lone());
 }
 
 } // namespace

@@ -1,6 +1,10 @@
 #include "lib/output/dry_run.hpp"
 
 #include "lib/base/host/parallel.hpp"
+#include "lib/measure/bench.hpp"
+#include "lib/output/explain/drawing.hpp"
+#include "lib/tune/user/problem_names.hpp"
+#include "lib/tune/user/user_json.hpp"
 #include "splitplan/json/plan.hpp"
 
 namespace splitplan {
@@ -47,7 +51,7 @@ struct Slice {
 } // namespace
 
 Status write_plans(const Cases& cases, RecordWriter& writer, const Complain& complain) {
-    const auto print_count = [&](u64 count) { complain(fmt::format("{} case{}", count, count == 1 ? "" : "s")); };
+    const auto print_count = [&](u64 count) { complain(counted(count, "case")); };
     if (const auto count = cases.count()) {
         print_count(*count);
     }
@@ -76,6 +80,46 @@ Status write_plans(const Cases& cases, RecordWriter& writer, const Complain& com
         print_count(done);
     }
     return all_planned ? status : Status::bad_input;
+}
+
+Status write_configurations(const UserSetup& setup, const Cases& cases,
+                            const std::function<Problem(const Request&)>& problem_in, const Shard& shard,
+                            RecordWriter& writer, const Complain& complain) {
+    Profiles profiles;
+    u64 count = 0;
+    const auto list = [&](Problem problem, u64 number) {
+        check_kernel_file(setup.file, problem);
+        const Profile& profile = profiles.resolve(problem);
+        const Space space(setup.file, setup.parameters, problem, profile);
+        for (const u64 set : space.sets_of(shard, number)) {
+            for (const std::optional<Candidate>& choice : space.splits(set, {}).by_slot) {
+                if (choice) {
+                    const UserCall call = space.call(set, choice->split);
+                    writer.write({{"name", label_of(problem)},
+                                  {"case", number},
+                                  {"kernel", kernel_to_json(*setup.kernel)},
+                                  {"parameters", parameters_to_json(call.build)},
+                                  {"plan", call_to_json(space.plan(*choice), call)}});
+                    ++count;
+                }
+            }
+        }
+    };
+    Status status = Status::ok;
+    const auto list_batch = [&](const Batch& batch) {
+        for (u64 number = batch.first; number < batch.first + batch.size(); ++number) {
+            try {
+                list(problem_in(batch.request(number)), number);
+            } catch (const Error& error) {
+                complain(batch.describe(number) + error.what());
+                status = std::max(status, error.status());
+            }
+        }
+    };
+    const Status read = cases.for_each_batch(list_batch, complain, [&] { writer.flush(); });
+    writer.finish();
+    complain(counted(count, "configuration"));
+    return std::max(status, read);
 }
 
 } // namespace splitplan

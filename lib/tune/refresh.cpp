@@ -5,20 +5,40 @@
 
 #include <nlohmann/json.hpp>
 
+#include <filesystem>
 #include <unordered_set>
 
 namespace splitplan {
 
 namespace {
 
-constexpr std::size_t best_few = 4;
+constexpr std::size_t most_refreshed = 4;
 
 } // namespace
 
-Refresh::Refresh(const std::string& store_path) : records_(records_of(Store(store_path, Store::Mode::read))) {
-    std::erase_if(records_, [](const Record& record) { return record.kernel.has_value(); });
+Records best_few(Records records) {
+    Records best;
+    while (best.size() < most_refreshed && !records.empty()) {
+        const Records sound = rank(records).sound;
+        best.insert(best.end(), sound.begin(), sound.end());
+        const std::unordered_set<const Record*> seen(sound.begin(), sound.end());
+        std::erase_if(records, [&](const Record* record) { return seen.contains(record) || !record->usable(); });
+    }
+    best.resize(std::min(best.size(), most_refreshed));
+    return best;
+}
+
+Refresh::Refresh(const std::string& store_path, const std::optional<std::string>& kernel_file)
+    : records_(splitplan::records_of(Store(store_path, Store::Mode::read))) {
+    const auto is_wanted = [&](const Record& record) {
+        std::error_code missing;
+        return record.kernel && kernel_file ? std::filesystem::equivalent(record.kernel->file, *kernel_file, missing)
+                                            : !record.kernel && !kernel_file;
+    };
+    std::erase_if(records_, std::not_fn(is_wanted));
     if (records_.empty()) {
-        refuse("store: {} holds no timing to refresh; tune some problems into it first", in_quotes(store_path));
+        refuse("store: {} holds no timing{} to refresh; tune some problems into it first", in_quotes(store_path),
+               kernel_file ? " of " + in_quotes(*kernel_file) : "");
     }
     for (const Record& record : records_) {
         by_problem_.add(problem_key(record.problem) + record.conditions.device, record);
@@ -48,22 +68,20 @@ std::vector<Problem> Refresh::problems(const Machine& machine) const {
     return problems;
 }
 
-TimedCandidates Refresh::candidates(const Plan& untuned) const {
-    Records allowed = by_problem_.at(problem_key(untuned.problem) + untuned.device.name);
+Records Refresh::records_of(const Plan& plan, const std::function<bool(const Record&)>& is_allowed) const {
+    Records allowed = by_problem_.at(problem_key(plan.problem) + plan.device.name);
     prefer_gpu_times(allowed);
-    std::erase_if(allowed, [&](const Record* record) { return !with_record(untuned, *record); });
+    std::erase_if(allowed, [&](const Record* record) { return !is_allowed(*record); });
+    return allowed;
+}
+
+TimedCandidates Refresh::candidates(const Plan& untuned) const {
+    const Records allowed =
+        records_of(untuned, [&](const Record& record) { return with_record(untuned, record).has_value(); });
     TimedCandidates candidates{{candidate_for(untuned)}, allowed.size()};
     candidates.list.front().policies = {Policy::automatic};
-    // If fewer still count, the best of the older ones make up the number.
-    for (std::size_t taken = 0; taken < best_few && !allowed.empty();) {
-        const Ranking ranking = rank(allowed);
-        for (const Record* const record : ranking.sound) {
-            if (taken++ < best_few) {
-                add_once(candidates.list, candidate_for(with_record(untuned, *record).value_or(untuned)));
-            }
-        }
-        const std::unordered_set<const Record*> seen(ranking.sound.begin(), ranking.sound.end());
-        std::erase_if(allowed, [&](const Record* record) { return seen.contains(record) || !record->usable(); });
+    for (const Record* const record : best_few(allowed)) {
+        add_once(candidates.list, candidate_for(with_record(untuned, *record).value_or(untuned)));
     }
     return candidates;
 }

@@ -9,25 +9,39 @@
 
 namespace splitplan {
 
-Plan read_plan(const Json& json, const Json& flags) {
+namespace {
+
+bool is_record(const Json& json) { return json.is_object() && json.contains("verified") && json.contains("plan"); }
+
+} // namespace
+
+void require_no_flags(const Json& flags) {
     if (!flags.empty()) {
         refuse("{}: a saved plan already fixes it; leave the flag out, or plan again", flags.begin().key());
     }
+}
+
+Plan read_plan(const Json& json, const Json& flags) {
+    require_no_flags(flags);
     return plan_from_json(json);
 }
 
+bool is_kernel_record(const Json& json) { return is_record(json) && json.contains("kernel"); }
+
 Json unwrap_record(Json json) {
-    const bool is_record = json.is_object() && json.contains("verified") && json.contains("plan");
-    if (is_record && json.contains("kernel")) {
-        refuse("plan: this record is of your own kernel; give its problem, with kernel and parameter");
+    if (is_kernel_record(json)) {
+        refuse("plan: this record is of your own kernel; give it to run or bench, with kernel");
     }
-    return std::move(is_record ? json["plan"] : json);
+    return std::move(is_record(json) ? json["plan"] : json);
 }
 
 Status for_each_request(const Input& input, const Json& flags, const Handler& handle, const Complain& complain,
-                        const std::function<void()>& idle) {
+                        const std::function<void()>& idle, const KernelRecordHandler& handle_record) {
     FlagFiller filler(flags);
     const auto take = [&](Json entry, std::string_view /*place*/) {
+        if (handle_record && is_kernel_record(entry)) {
+            return handle_record(entry);
+        }
         Json json = unwrap_record(std::move(entry));
         if (is_plan(json)) {
             return handle(read_plan(json, flags));

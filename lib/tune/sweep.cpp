@@ -13,10 +13,16 @@ Status status_of(Outcome outcome) {
     return outcome == Outcome::refused ? Status::bad_input : Status::failed;
 }
 
+QueueSettings with_kernel(QueueSettings settings, const Measurement& measurement) {
+    settings.worker.user = measurement.user;
+    return settings;
+}
+
 } // namespace
 
 Sweep::Sweep(QueueSettings settings, Measurement measurement, Listener listener)
-    : measurement_(std::move(measurement)), listener_(std::move(listener)), queue_(std::move(settings)) {}
+    : measurement_(std::move(measurement)), listener_(std::move(listener)),
+      queue_(with_kernel(std::move(settings), measurement_)) {}
 
 Status Sweep::run(const Cases& cases) {
     pace_ = Pace(cases.count());

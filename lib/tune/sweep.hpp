@@ -16,6 +16,7 @@ struct Measurement {
 
     /// In the place of those two, for a user's kernel, whose candidates depend on what is measured.
     std::function<void(const Json& labels, const Request&, CaseQueue&, const UserTuner::Listener&)> drive;
+    std::shared_ptr<const UserKernel> user;
 };
 
 /// Takes the cases of `tune` or `sweep` to their records, in order. SIGINT or SIGTERM makes it throw `Stopped`.

@@ -38,6 +38,7 @@ struct TimedCandidate {
     std::vector<Policy> policies; ///< Those whose choice it is.
     bool eligible = true;         ///< False for a policy's choice that breaks the problem's constraints.
     Timing timing;
+    std::vector<double> samples_us;      ///< Behind `timing`, unless that was resumed.
     bool resumed = false;                ///< The timing came from the store.
     std::shared_ptr<UserCandidate> user; ///< Of a user's kernel, whose plan has no schedule and no launches.
 };

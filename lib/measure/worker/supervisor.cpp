@@ -213,8 +213,13 @@ void Supervisor::measure(std::vector<TimedCandidate*> candidates, const TimedCan
         }
         if (!reply.answer.is_null() || !reply.candidate) {
             for (std::size_t at = 0; at < candidates.size(); ++at) {
-                candidates[at]->timing =
-                    reply.answer.is_null() ? reply.failure : timing_from_json(reply.answer["timings"][at]);
+                if (reply.answer.is_null()) {
+                    candidates[at]->timing = reply.failure;
+                } else {
+                    const Json& timing = reply.answer["timings"][at];
+                    candidates[at]->timing = timing_from_json(timing);
+                    timing["samples_us"].get_to(candidates[at]->samples_us);
+                }
             }
             return;
         }

@@ -165,7 +165,7 @@ private:
         calls.resize(std::min(calls.size(), 2 + runs_within(long_sample_us, plan.estimate.time_us)));
         return [this, at, sample = sampler_->prepare(enqueue, std::move(calls))] {
             announce(at, true);
-            return sample();
+            return candidates_[at].samples_us.emplace_back(sample());
         };
     }
 
@@ -212,7 +212,9 @@ private:
         }
         programs_.clear();
         Json timings = Json::array();
-        std::ranges::transform(candidates_, std::back_inserter(timings), timing_to_json, &TimedCandidate::timing);
+        for (const TimedCandidate& each : candidates_) {
+            timings.emplace_back(timing_to_json(each.timing))["samples_us"] = each.samples_us;
+        }
         return timings;
     }
 

@@ -6,7 +6,7 @@
 //     worker, once:       {"backend", "machine", "compiler", "profile"}; no profile on the emulator
 //     supervisor, a job:  {"candidates": [{"plan", "eligible", "required", "stays"}, ...], "budget_s", "to_beat_us"}
 //     worker, as it goes: {"candidate": N, "running": whether it is on the GPU, and so has a time limit}, or {}
-//     worker, to finish:  {"timings": [...]}
+//     worker, to finish:  {"timings": [...]}, each with its "samples_us"
 //     worker, to give up: {"error", "status", "outcome"}
 //
 // The candidates of a user's kernel also have "call", and perhaps "baseline". Two more jobs serve such a kernel:

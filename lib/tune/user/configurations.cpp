@@ -94,17 +94,34 @@ TimedCandidate Configurations::make(const Space& space, u64 set, const UserResou
     return candidate;
 }
 
-TimedCandidate Configurations::with_split(u64 set, const Candidate& choice) {
+TimedCandidate Configurations::with_choice(u64 set, const Candidate& choice) {
     return make(space_, set, compiled(set).resources, choice);
 }
 
 std::optional<TimedCandidate> Configurations::at(u64 set, u64 slot) {
     Compiled& known = compiled(set);
     if (!known.resources.refusal.empty()) {
-        return std::exchange(known.refusal_given, true) ? std::nullopt : std::optional(with_split(set, {}));
+        return std::exchange(known.refusal_given, true) ? std::nullopt : std::optional(with_choice(set, {}));
     }
     const std::optional<Candidate>& choice = known.splits.by_slot[slot];
-    return choice ? std::optional(with_split(set, *choice)) : std::nullopt;
+    return choice ? std::optional(with_choice(set, *choice)) : std::nullopt;
+}
+
+std::optional<TimedCandidate> Configurations::of_record(const Record& record) {
+    const std::optional<u64> set = space_.find_set(record.parameters);
+    if (!set) {
+        return std::nullopt;
+    }
+    if (!compiled(*set).resources.refusal.empty()) {
+        return with_choice(*set, {});
+    }
+    for (const std::optional<Candidate>& choice : compiled(*set).splits.by_slot) {
+        if (choice && choice->split.splits == record.split.splits && choice->split.chunk == record.split.chunk) {
+            return with_choice(*set, *choice);
+        }
+    }
+    return space_.allows(*set, record.split) ? std::optional(with_choice(*set, {record.split, {}, record.estimate_us}))
+                                             : std::nullopt;
 }
 
 TimedCandidate Configurations::first() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/tune/case_queue.hpp"
+#include "lib/tune/store/record.hpp"
 #include "lib/tune/user/space.hpp"
 
 #include <set>
@@ -31,7 +32,8 @@ public:
     /// The first set that has a split, with the model's.
     TimedCandidate first();
 
-    TimedCandidate with_split(u64 set, const Candidate& choice);
+    /// None if the file or the constraints no longer allow it.
+    std::optional<TimedCandidate> of_record(const Record& record);
 
     /// Races those that are not refused, and sets their timings.
     void measure(std::span<TimedCandidate> candidates, const RaceLimits& limits = {});
@@ -55,6 +57,7 @@ private:
     Compiled compile(const Space& space, u64 set);
     Compiled& compiled(u64 set);
     TimedCandidate make(const Space& space, u64 set, const UserResources& resources, const Candidate& choice);
+    TimedCandidate with_choice(u64 set, const Candidate& choice);
     void note(const Error& error);
     void measure_against(const std::optional<UserCall>& baseline, std::span<TimedCandidate> candidates,
                          const RaceLimits& limits = {});

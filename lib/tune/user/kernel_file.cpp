@@ -217,10 +217,10 @@ KernelFile read_kernel_file(const std::string& path) {
     }
 }
 
-std::vector<KernelFile::Parameter> parameters_with(const KernelFile& file, std::span<const std::string> settings) {
-    std::vector parameters = file.parameters;
+std::vector<KernelFile::Parameter> with_settings(std::vector<KernelFile::Parameter> parameters,
+                                                 std::span<const std::string> settings) {
     std::vector<std::string_view> names;
-    std::ranges::transform(file.parameters, std::back_inserter(names), &KernelFile::Parameter::name);
+    std::ranges::transform(parameters, std::back_inserter(names), &KernelFile::Parameter::name);
     std::map<std::string_view, std::vector<std::string>> lists;
     for (const std::string_view setting : settings) {
         const std::size_t equals = setting.find('=');

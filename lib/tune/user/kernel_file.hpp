@@ -49,7 +49,8 @@ struct KernelFile {
 
 KernelFile read_kernel_file(const std::string& path);
 
-/// The file's parameters, with other values for those that settings such as `BLOCK=128,256` name.
-std::vector<KernelFile::Parameter> parameters_with(const KernelFile& file, std::span<const std::string> settings);
+/// The parameters, with other values for those that settings such as `BLOCK=128,256` name.
+std::vector<KernelFile::Parameter> with_settings(std::vector<KernelFile::Parameter> parameters,
+                                                 std::span<const std::string> settings);
 
 } // namespace splitplan

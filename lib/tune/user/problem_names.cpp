@@ -89,6 +89,19 @@ bool fixes_split(const Constraints& constraints) {
     return constraints.policy != Policy::automatic || constraints.splits || constraints.chunk;
 }
 
+Problem with_split(const KernelFile& file, Problem problem, const Split& split) {
+    Constraints& constraints = problem.constraints = {};
+    if (takes_split(file) && split.splits != 0) {
+        constraints.splits = split.splits;
+        if (split.splits > 1) {
+            constraints.chunk = split.chunk;
+            constraints.policy =
+                ceil_div(split.length, split.chunk) == split.splits ? Policy::automatic : Policy::padded;
+        }
+    }
+    return complete(std::move(problem));
+}
+
 void check_kernel_file(const KernelFile& file, const Problem& problem) {
     check_constraints(file, problem);
     Scope scope = sizes_of(file, problem, {});

@@ -20,6 +20,9 @@ bool takes_split(const KernelFile& file);
 /// Whether the constraints leave one split at most.
 bool fixes_split(const Constraints& constraints);
 
+/// The problem with no constraint but this split, or with none if the file's launches take no split.
+Problem with_split(const KernelFile& file, Problem problem, const Split& split);
+
 /// Refuses what shows with no GPU: an unknown name or buffer, or a constraint that the kernel cannot keep.
 void check_kernel_file(const KernelFile& file, const Problem& problem);
 

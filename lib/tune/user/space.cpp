@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace splitplan {
 
@@ -78,6 +79,12 @@ Space::Space(const KernelFile& file, std::vector<KernelFile::Parameter> paramete
     if (sets_.empty()) {
         refuse("restrictions: no combination of the parameters keeps them all");
     }
+}
+
+std::vector<u64> Space::sets_of(const Shard& shard, u64 first_turn) const {
+    std::vector<u64> sets;
+    std::ranges::copy_if(sets_, std::back_inserter(sets), [&](u64 /*set*/) { return shard.holds(first_turn++); });
+    return sets;
 }
 
 std::vector<u64> Space::axes() const {
@@ -200,6 +207,20 @@ UserCall Space::call(u64 set, const Split& split) const {
         call.zeroed.push_back(buffer_number("zeroed", name, problem_));
     }
     return call;
+}
+
+bool Space::allows(u64 set, const Split& split) const {
+    if (fixes_split(problem_.constraints) || !takes_split(file_)) {
+        return false;
+    }
+    try {
+        const Problem stepped = in_whole_steps(problem_, file_.align.size(scope_of(set, {}), 1));
+        std::ignore =
+            SplitRule(length_to_split(problem_).value_or(0), stepped.constraints).require(split.splits, split.chunk);
+        return keeps_restrictions(scope_of(set, split), true);
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 Plan Space::plan(const Candidate& choice) const {

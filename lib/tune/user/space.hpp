@@ -3,6 +3,7 @@
 // The configurations of a kernel file for one problem: a set of parameter values, and a split.
 
 #include "lib/measure/user/call.hpp"
+#include "lib/tune/range.hpp"
 #include "lib/tune/user/kernel_file.hpp"
 
 namespace splitplan {
@@ -16,6 +17,9 @@ public:
 
     /// Those that keep the restrictions, in order. There is one at least.
     [[nodiscard]] const std::vector<u64>& sets() const { return sets_; }
+
+    /// Sets are dealt to the shards in turn, from `first_turn`.
+    [[nodiscard]] std::vector<u64> sets_of(const Shard& shard, u64 first_turn) const;
 
     /// The most splits that are tried with a set.
     [[nodiscard]] u64 slots() const { return slots_; }
@@ -36,6 +40,9 @@ public:
     /// These two refuse an expression that has no fitting value.
     [[nodiscard]] Splits splits(u64 set, const UserResources& resources) const;
     [[nodiscard]] UserCall call(u64 set, const Split& split) const;
+
+    /// Whether a split that is none of `splits` may be used all the same.
+    [[nodiscard]] bool allows(u64 set, const Split& split) const;
 
     [[nodiscard]] Plan plan(const Candidate& choice) const;
 

@@ -18,18 +18,19 @@ bool has_split(const Plan& plan) {
     return length && plan.split.length == *length;
 }
 
-Json steps_to_json(const UserCall& call) {
-    Json launches = Json::array();
-    for (const UserCall::Step& step : call.launches) {
+} // namespace
+
+Json call_to_json(const Plan& plan, const UserCall& call) {
+    Json json = user_plan_to_json(plan);
+    json["workspace_bytes"] = call.workspace_bytes;
+    for (Json& launches = json["launches"]; const UserCall::Step& step : call.launches) {
         launches.push_back({{"name", call.build.kernels[launches.size()]},
                             {"grid", step.grid},
                             {"block", step.block},
                             {"shared_bytes", step.shared_bytes}});
     }
-    return launches;
+    return json;
 }
-
-} // namespace
 
 Json kernel_to_json(const UserKernel& kernel) { return {{"file", kernel.file}, {"digest", kernel.digest}}; }
 
@@ -71,9 +72,7 @@ Json user_record(const Json& labels, const TimedCandidate& candidate, const std:
     if (candidate.user->call.launches.empty()) {
         record["problem"] = problem_to_json(plan.problem);
     } else {
-        Json& json = record["plan"] = user_plan_to_json(plan);
-        json["workspace_bytes"] = candidate.user->call.workspace_bytes;
-        json["launches"] = steps_to_json(candidate.user->call);
+        record["plan"] = call_to_json(plan, candidate.user->call);
     }
     record["method"] = method_to_json(queue.method());
     record["machine"] = parse_json(queue.machine().json);

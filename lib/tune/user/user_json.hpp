@@ -15,6 +15,9 @@ Json configuration_to_json(const TimedCandidate& candidate);
 
 Json kernel_to_json(const UserKernel& kernel);
 
+/// A record's `plan`.
+Json call_to_json(const Plan& plan, const UserCall& call);
+
 /// Such as `BLOCK=128 UNROLL=2 splits=8`.
 std::string describe_configuration(const TimedCandidate& candidate);
 

@@ -2,7 +2,6 @@
 
 #include "lib/tune/store/ranking.hpp"
 #include "lib/tune/user/grid_search.hpp"
-#include "lib/tune/user/problem_names.hpp"
 #include "lib/tune/user/user_json.hpp"
 
 #include <nlohmann/json.hpp>
@@ -78,52 +77,79 @@ void UserTuner::conclude() const {
     }
 }
 
-void UserTuner::check() {
-    TimedCandidate candidate = configurations_.first();
+void UserTuner::write_only(TimedCandidate& candidate, const Json& details) {
     configurations_.measure({&candidate, 1});
     review(candidate);
     conclude();
     if (candidate.timing.outcome != Outcome::refused) {
-        write(candidate, Json::object());
+        write(candidate, details);
     }
 }
 
+void UserTuner::write_winner(std::span<const TimedCandidate> timed, Json details) {
+    conclude();
+    ours_ = configurations_.time_splitplan();
+    for (Json& listed = details["candidates"]; const TimedCandidate& candidate : timed) {
+        listed.push_back(configuration_to_json(candidate));
+        listed.back()["resumed"] = candidate.resumed;
+        listed.back().erase("floor_us");
+    }
+    const TimedCandidate* const winner = winner_of(timed);
+    write(winner != nullptr ? *winner : timed.front(), details);
+}
+
+void UserTuner::check() {
+    TimedCandidate candidate = configurations_.first();
+    write_only(candidate, Json::object());
+}
+
 std::optional<TimedCandidate> UserTuner::stored_best(const Store& store) {
-    const Space& space = configurations_.space();
-    const Plan asked = space.plan({});
+    const Plan asked = configurations_.space().plan({});
     const std::vector<Record> records = user_records_of(store, asked.problem, asked.device, setup_.kernel->digest);
     Records all;
     std::ranges::transform(records, std::back_inserter(all), [](const Record& record) { return &record; });
     std::erase_if(all, [&](const Record* record) { return record->conditions.gpu != queue_.machine().gpu; });
     for (const Record* const record : rank(all).sound) {
-        const std::optional<u64> set = space.find_set(record->parameters);
-        for (u64 slot = 0; set && slot < space.slots(); ++slot) {
-            auto candidate = configurations_.at(*set, slot);
-            if (candidate && candidate->plan.split.splits == record->split.splits &&
-                candidate->plan.split.chunk == record->split.chunk) {
-                return candidate;
-            }
-        }
-        if (set && !fixes_split(asked.problem.constraints) &&
-            asked.problem.constraints == record->problem.constraints) {
-            return configurations_.with_split(*set, {record->split, {}, record->estimate_us});
+        if (auto candidate = configurations_.of_record(*record)) {
+            return candidate;
         }
     }
     return std::nullopt;
 }
 
-void UserTuner::bench(const Store* store) {
+std::vector<TimedCandidate> UserTuner::bench(const Store* store) {
     const std::optional<TimedCandidate> stored = store != nullptr ? stored_best(*store) : std::nullopt;
     TimedCandidate candidate = stored ? *stored : configurations_.first();
     if (candidate.timing.outcome != Outcome::refused) {
         ours_ = configurations_.time_splitplan();
     }
-    configurations_.measure({&candidate, 1});
-    review(candidate);
-    conclude();
-    if (candidate.timing.outcome != Outcome::refused) {
-        write(candidate, {{"choice", stored ? "store" : "first"}});
+    write_only(candidate, {{"choice", stored ? "store" : "first"}});
+    return ours_ ? std::vector{candidate, *ours_} : std::vector{candidate};
+}
+
+void UserTuner::refresh(const Refresh& stored) {
+    const Plan asked = configurations_.space().plan({});
+    const auto is_allowed = [&](const Record& record) {
+        return configurations_.space().find_set(record.parameters).has_value();
+    };
+    std::vector<TimedCandidate> timed;
+    const Records allowed = stored.records_of(asked, is_allowed);
+    for (const Record* const record : best_few(allowed)) {
+        std::optional<TimedCandidate> candidate = configurations_.of_record(*record);
+        const auto is_same = [&](const TimedCandidate& other) {
+            return other.plan.split == candidate->plan.split &&
+                   other.user->call.build.parameters == candidate->user->call.build.parameters;
+        };
+        if (candidate && std::ranges::none_of(timed, is_same)) {
+            timed.push_back(std::move(*candidate));
+        }
     }
+    if (timed.empty()) {
+        refuse("refresh: the kernel file no longer has the best stored configurations; tune the problem again");
+    }
+    configurations_.measure(timed);
+    std::ranges::for_each(timed, [&](const TimedCandidate& each) { review(each); });
+    write_winner(timed, {{"considered", allowed.size()}});
 }
 
 void UserTuner::tune(const SearchLimits& limits) {
@@ -170,24 +196,12 @@ void UserTuner::tune(const SearchLimits& limits) {
     if (timed.empty()) {
         refuse("restrictions: no split keeps them all");
     }
-    conclude();
-    ours_ = configurations_.time_splitplan();
-
-    Json details{{"considered", size}, {"seed", limits.seed}};
-    for (Json& listed = details["candidates"]; const TimedCandidate& candidate : timed) {
-        listed.push_back(configuration_to_json(candidate));
-        listed.back()["resumed"] = candidate.resumed;
-        listed.back().erase("floor_us");
-    }
-    const TimedCandidate* const winner = winner_of(timed);
-    write(winner != nullptr ? *winner : timed.front(), details);
+    write_winner(timed, {{"considered", size}, {"seed", limits.seed}});
 }
 
 void UserTuner::sweep(const Shard& shard, u64 first_turn) {
     const Space& space = configurations_.space();
-    std::vector<u64> sets;
-    std::ranges::copy_if(space.sets(), std::back_inserter(sets),
-                         [&](u64 /*set*/) { return shard.holds(first_turn++); });
+    const std::vector<u64> sets = space.sets_of(shard, first_turn);
     for (std::size_t at = 0, expected = 0; at < sets.size(); ++at) {
         for (; expected < std::min(at + sets_ahead, sets.size()); ++expected) {
             configurations_.expect(sets[expected]);

@@ -1,7 +1,10 @@
 #pragma once
 
 #include "lib/tune/range.hpp"
+#include "lib/tune/refresh.hpp"
 #include "lib/tune/user/configurations.hpp"
+
+#include <nlohmann/json.hpp>
 
 namespace splitplan {
 
@@ -25,24 +28,29 @@ public:
     /// The first configuration. The worker then has its outputs.
     void check();
 
-    /// The store's fastest configuration, or else the first.
-    void bench(const Store* store);
+    /// The store's fastest configuration, or else the first. Returns it, and splitplan's kernel if that was timed.
+    std::vector<TimedCandidate> bench(const Store* store);
 
     /// One record, of the fastest configuration that it finds.
     void tune(const SearchLimits& limits);
 
-    /// A record for each configuration. Sets of parameters are dealt to the shards in turn, from `first_turn`.
+    /// The same, of the best few that were stored, with the source as it is now.
+    void refresh(const Refresh& stored);
+
+    /// A record for each configuration of `Space::sets_of`.
     void sweep(const Shard& shard, u64 first_turn);
 
 private:
     std::optional<TimedCandidate> stored_best(const Store& store);
     void write(const TimedCandidate& candidate, const Json& details);
+    void write_winner(std::span<const TimedCandidate> timed, Json details);
+    void write_only(TimedCandidate& candidate, const Json& details);
     void review(const TimedCandidate& candidate);
     void conclude() const;
 
     const UserSetup& setup_;
     CaseQueue& queue_;
-    const Json& labels_;
+    Json labels_;
     Listener listener_;
     Configurations configurations_;
     std::optional<TimedCandidate> ours_;
