@@ -3,7 +3,6 @@
 #include "lib/measure/memory_programs.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace splitplan {
 
@@ -22,11 +21,11 @@ GuardZones::GuardZones(Gpu& gpu, std::string_view name, std::span<std::byte> mem
 }
 
 void GuardZones::require_intact() const {
-    const std::vector intact(bytes, pattern_);
-    std::vector<std::byte> zone(bytes);
+    const std::string intact(bytes, static_cast<char>(pattern_));
+    std::string zone = intact;
     for (const i64 start : {static_cast<i64>(memory_.size()), -static_cast<i64>(bytes)}) {
         gpu_->copy(zone.data(), memory_.data() + start, bytes);
-        if (std::memcmp(zone.data(), intact.data(), bytes) != 0) {
+        if (zone != intact) {
             const i64 first = start + (std::ranges::mismatch(zone, intact).in1 - zone.begin());
             throw Overrun(fmt::format("it wrote byte {} of {}, which has {} bytes", first, name_, memory_.size()));
         }
@@ -49,8 +48,8 @@ Guards::Guards(const Session& session, const Profile& profile, std::span<const B
     }
 }
 
-std::vector<std::byte> Guards::sums_of(const Input& input) const {
-    std::vector<std::byte> sums(input.summer.workspace().bytes());
+std::string Guards::sums_of(const Input& input) const {
+    std::string sums(input.summer.workspace().bytes(), '\0');
     input.summer.enqueue(std::span(&input.memory, 1), gpu_.stream());
     gpu_.copy(sums.data(), input.summer.workspace_memory(), sums.size());
     return sums;
@@ -58,8 +57,12 @@ std::vector<std::byte> Guards::sums_of(const Input& input) const {
 
 void Guards::require_intact() const {
     std::ranges::for_each(zones_, &GuardZones::require_intact);
+    require_inputs_unchanged();
+}
+
+void Guards::require_inputs_unchanged() const {
     for (const Input& input : inputs_) {
-        if (std::memcmp(sums_of(input).data(), input.sums.data(), input.sums.size()) != 0) {
+        if (sums_of(input) != input.sums) {
             throw Overrun(fmt::format("it wrote to {}, which it may only read", input.name));
         }
     }

@@ -36,18 +36,19 @@ public:
     Guards(const Session& session, const Profile& profile, std::span<const Buffer> buffers,
            std::span<void* const> pointers);
 
-    /// Throws `Overrun`.
+    /// These throw `Overrun`. The first includes the second.
     void require_intact() const;
+    void require_inputs_unchanged() const;
 
 private:
     struct Input {
         std::string name;
         void* memory;
         Program summer;
-        std::vector<std::byte> sums;
+        std::string sums;
     };
 
-    [[nodiscard]] std::vector<std::byte> sums_of(const Input& input) const;
+    [[nodiscard]] std::string sums_of(const Input& input) const;
 
     Gpu& gpu_;
     std::vector<GuardZones> zones_;

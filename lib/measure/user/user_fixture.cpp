@@ -37,7 +37,7 @@ void UserFixture::adopt_outputs(const Plan& plan, const UserProgram& program) {
 
 std::optional<std::string> UserFixture::find_user_error(const Plan& plan, const UserProgram& program, Check check) {
     Subject subject = program.subject();
-    subject.before_probes = [this] { guards_.require_intact(); };
+    subject.before_probes = [this] { guards_.require_inputs_unchanged(); };
     auto error = find_error(plan, subject, check);
     guards_.require_intact();
     program.workspace_zones().require_intact();

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include <chrono>
+#include <map>
 
 namespace splitplan {
 
@@ -17,6 +18,8 @@ using Clock = std::chrono::steady_clock;
 
 /// Beside a sample this long the timer's own cost is nothing, so a slow plan needs fewer calls.
 constexpr double long_sample_us = 2000;
+
+constexpr std::size_t most_kept_binaries = 256;
 
 class Worker {
 public:
@@ -31,6 +34,9 @@ public:
                               {"machine", machine_to_json(session_)},
                               {"compiler", load_backend(name_of(session_.kind())).compiler().identity(profile.device)},
                               {"profile", session_.emulated() ? Json() : profile_to_json(profile)}}));
+        if (settings_.user) {
+            session_.gpu().wait(); // This starts the GPU's context, while the first configurations compile.
+        }
         while (const auto text = receive_message(socket_)) {
             const Json job = Json::parse(*text);
             if (job.contains("build")) {
@@ -56,10 +62,22 @@ private:
         std::unique_ptr<UserProgram> users;
     };
 
-    [[nodiscard]] Json inspect(const Json& job) const {
+    /// A build is inspected, and then loaded for each of its splits.
+    const UserBinary& binary_of(const UserBuild& build, const Device& device) {
+        const std::string key = encode(build) + to_text(device_to_json(device));
+        if (const auto found = binaries_.find(key); found != binaries_.end()) {
+            return found->second;
+        }
+        if (binaries_.size() == most_kept_binaries) {
+            binaries_.clear();
+        }
+        return binaries_.emplace(key, compilers_.compile(session_.kind(), build, device)).first->second;
+    }
+
+    Json inspect(const Json& job) {
         try {
-            const UserBinary binary = compilers_.compile(session_.kind(), decode_build(job["build"].get<std::string>()),
-                                                         device_from_json(job["device"]));
+            const UserBinary& binary =
+                binary_of(decode_build(job["build"].get<std::string>()), device_from_json(job["device"]));
             return {{"registers", binary.kernels.front().registers},
                     {"shared_bytes", binary.kernels.front().shared_bytes}};
         } catch (const Error& error) {
@@ -115,10 +133,9 @@ private:
         return !error;
     }
 
-    [[nodiscard]] std::unique_ptr<UserProgram> load(const Plan& plan, const std::string& text) const {
+    std::unique_ptr<UserProgram> load(const Plan& plan, const std::string& text) {
         const UserCall call = decode_call(text);
-        return std::make_unique<UserProgram>(session_, plan, call,
-                                             compilers_.compile(session_.kind(), call.build, plan.device));
+        return std::make_unique<UserProgram>(session_, plan, call, binary_of(call.build, plan.device));
     }
 
     void load(std::size_t at, const Json& entry) {
@@ -226,6 +243,7 @@ private:
     std::shared_ptr<Fixture> fixture_;
     std::shared_ptr<UserFixture> user_fixture_; ///< The same one, if there is a user's kernel.
     std::string baseline_;                      ///< The call whose outputs it has adopted.
+    std::map<std::string, UserBinary> binaries_;
     Operation operation_;
     Clock::time_point started_;
     double budget_s_ = 0;
