@@ -12,17 +12,21 @@ namespace splitplan {
 /// A kernel with a block for each tile of outputs and each split, which walks its chunk a step at a time.
 struct KernelFigures {
     u64 tiles = 0;
+    std::vector<u64> tile; ///< Its outputs along each of `Tiles::outputs`.
     u64 step = 1;
     u64 threads = 1;
     u64 blocks_per_cu = 1;
-    double position_bytes = 0; ///< What a block reads at one position of the axis.
-    u64 readers = 1;           ///< The tiles that read each part of the largest input.
+    /// Those that clear or merge, if it is known. Otherwise several splits take one.
+    std::optional<u64> other_launches;
 };
+
+/// The tile of a kernel that has this grid for one split. The grid's longest side is taken to cut the most outputs.
+std::vector<u64> tile_of_grid(const Problem& problem, const Dim3& grid);
 
 class OwnKernelModel {
 public:
     /// The problem must be complete, split an axis and outlive the model.
-    OwnKernelModel(const Problem& problem, const KernelFigures& figures);
+    OwnKernelModel(const Problem& problem, KernelFigures figures);
 
     [[nodiscard]] u64 outputs() const { return outputs_; }
 
@@ -35,7 +39,10 @@ public:
     [[nodiscard]] std::vector<Candidate> ranked_splits(const Profile& profile) const;
 
 private:
-    [[nodiscard]] double passes(const Profile& profile, const Split& split) const;
+    [[nodiscard]] double position_bytes() const;
+    [[nodiscard]] double read_bytes(const Profile& profile, const Split& split) const;
+    [[nodiscard]] double fold_instructions(const Device& device) const;
+    [[nodiscard]] Workload main_work(const Profile& profile, const Split& split) const;
     [[nodiscard]] u64 blocks_with_work(const Split& split) const;
     [[nodiscard]] MergeWork merge_work(const Split& split) const;
 
@@ -44,6 +51,8 @@ private:
     Tiles tiles_;
     u64 outputs_;
     double bytes_;
+    u64 reuse_ = 1;   ///< A tile's outputs that need each element of the largest input,
+    u64 readers_ = 1; ///< and the tiles that do.
 };
 
 /// The problem with constraints under which all chunks are whole steps. Where `splits` equal chunks of whole steps

@@ -90,16 +90,13 @@ KernelFigures stated_figures(const Problem& problem) {
     if (stated.tile.size() <= tiles.outputs.size() || !stated.blocks_per_cu || !stated.block_size) {
         refuse("tile: a plan for your own kernel states all of tile, blocks_per_cu and block_size; plan again");
     }
-    KernelFigures figures{tiles.batches, stated.tile.back(), *stated.block_size, *stated.blocks_per_cu,
-                          real(tiles.shared_bytes)};
-    for (std::size_t axis = 0; const u64 size : tiles.outputs) {
-        const u64 tile = stated.tile[axis++];
-        figures.tiles = saturating_multiply(figures.tiles, ceil_div(size, tile));
-        figures.position_bytes += real(std::min(tile, size)) * real(tiles.bytes_each);
-    }
-    if (tiles.outputs.size() == 2) {
-        const std::size_t shorter = tiles.outputs[0] <= tiles.outputs[1] ? 0 : 1;
-        figures.readers = std::max<u64>(ceil_div(tiles.outputs[shorter], stated.tile[shorter]), 1);
+    KernelFigures figures{tiles.batches,
+                          {stated.tile.begin(), stated.tile.end() - 1},
+                          stated.tile.back(),
+                          *stated.block_size,
+                          *stated.blocks_per_cu};
+    for (std::size_t axis = 0; axis < tiles.outputs.size(); ++axis) {
+        figures.tiles = saturating_multiply(figures.tiles, ceil_div(tiles.outputs[axis], stated.tile[axis]));
     }
     return figures;
 }

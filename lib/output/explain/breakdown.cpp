@@ -1,6 +1,7 @@
 #include "lib/output/explain/breakdown.hpp"
 
 #include "lib/planner/candidate_work.hpp"
+#include "lib/planner/kernel_family.hpp"
 #include "splitplan/plan/planning.hpp"
 
 #include <cmath>
@@ -36,13 +37,13 @@ Breakdown::Breakdown(const Problem& problem, const Profile& profile, const Candi
     }
     const double merge_us = estimate_us(work.merge, profile);
     time_us = std::max(candidate.time_us, terms.total_us() + merge_us);
-    parts = {
-        {"launch", terms.launch_us},
-        {"first load and last tail", terms.ends_us},
-        {"streaming", terms.middle_us},
-        {"uneven finish", terms.uneven_us},
-        {"merging the splits", merge_us},
-        {length_to_split(problem) ? "the fullest block" : "further launches", time_us - terms.total_us() - merge_us}};
+    const bool has_uneven_blocks = length_to_split(problem) && kernels_for(problem).has_source();
+    parts = {{"launch", terms.launch_us},
+             {"first load and last tail", terms.ends_us},
+             {"streaming", terms.middle_us},
+             {"uneven finish", terms.uneven_us},
+             {"merging the splits", merge_us},
+             {has_uneven_blocks ? "the fullest block" : "further launches", time_us - terms.total_us() - merge_us}};
     limits = {{"memory bandwidth", terms.memory_us},
               {"one unit's bandwidth", terms.unit_bytes_us},
               {"instructions", terms.instructions_us},

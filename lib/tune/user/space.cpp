@@ -143,30 +143,52 @@ std::optional<u64> Space::find_set(std::span<const std::pair<std::string, double
                                                                                         : std::nullopt;
 }
 
+// Sets the threads and the occupancy, which may depend on the split, and returns whether the device allows the block.
+bool Space::fit_block(KernelFigures& figures, const Scope& scope, const UserResources& resources) const {
+    const KernelFile::Step& first = file_.launches.front();
+    const Device& device = profile_.device;
+    const u64 threads = volume(dimensions_of(first.block, scope));
+    figures.threads = std::min(threads, device.max_block_size);
+    const Workload block{.threads = ceil_multiple(figures.threads, device.wave_size),
+                         .registers = std::max<u64>(resources.registers, 1),
+                         .shared_bytes = resources.shared_bytes + first.shared_bytes.size(scope, 0)};
+    figures.blocks_per_cu = resident_blocks(block, profile_);
+    return threads <= device.max_block_size && block.shared_bytes <= device.max_shared_bytes;
+}
+
 std::vector<Candidate> Space::ranked_splits(u64 set, const UserResources& resources, std::optional<u64> count) const {
     Problem problem = takes_split(file_) ? problem_ : under_policy(problem_, Policy::none);
     if (count) {
         problem.constraints.splits = count;
     }
-    const u64 step = file_.align.size(scope_of(set, {}), 1);
-    const u64 length = length_to_split(problem).value_or(0);
-    const u64 whole = ceil_multiple(length, step, "align");
-    const Scope unsplit = scope_of(set, {length, 1, whole, length});
-    const KernelFile::Step& first = file_.launches.front();
-    const u64 tiles = volume(dimensions_of(first.grid, unsplit));
-    const u64 threads = std::min(volume(dimensions_of(first.block, unsplit)), profile_.device.max_block_size);
-    const Workload block{.threads = ceil_multiple(threads, profile_.device.wave_size),
-                         .registers = std::max<u64>(resources.registers, 1),
-                         .shared_bytes = resources.shared_bytes + first.shared_bytes.size(unsplit, 0) +
-                                         profile_.block_reserved_bytes};
-    const double position_bytes = static_cast<double>(bytes_moved(problem)) / static_cast<double>(tiles) /
-                                  static_cast<double>(std::max<u64>(length, 1));
     problem.constraints.finish = file_.launches.size() == 1 ? Finish::single_launch : Finish::second_launch;
+    const u64 step = file_.align.size(scope_of(set, {}), 1);
     problem = in_whole_steps(std::move(problem), step);
-    std::vector<Candidate> ranked =
-        OwnKernelModel(problem, {tiles, step, threads, resident_blocks(block, profile_), position_bytes})
-            .ranked_splits(profile_);
-    std::erase_if(ranked, [&](const Candidate& each) { return !keeps_restrictions(scope_of(set, each.split), true); });
+
+    const KernelFile::Step& first = file_.launches.front();
+    const u64 length = length_to_split(problem).value_or(0);
+    const Dim3 grid =
+        dimensions_of(first.grid, scope_of(set, {length, 1, ceil_multiple(length, step, "align"), length}));
+    KernelFigures figures{.tiles = volume(grid),
+                          .tile = tile_of_grid(problem, grid),
+                          .step = step,
+                          .other_launches = file_.zeroed.size() + file_.launches.size() - 1};
+    // The shortest chunks leave room for the most blocks, and so bound the splits that are worth trying.
+    const Split finest = SplitRule(length, problem.constraints).near(std::max<u64>(length / step, 1), step);
+    fit_block(figures, scope_of(set, finest), resources);
+    std::vector<Candidate> ranked;
+    std::vector<Candidate> too_large;
+    for (Candidate& each : OwnKernelModel(problem, figures).ranked_splits(profile_)) {
+        if (const Scope scope = scope_of(set, each.split); keeps_restrictions(scope, true)) {
+            const bool fits = fit_block(figures, scope, resources);
+            each.time_us = OwnKernelModel(problem, figures).work(profile_, each.split).time_us;
+            (fits ? ranked : too_large).push_back(each);
+        }
+    }
+    if (ranked.empty() && !too_large.empty()) { // Loading it names what does not fit.
+        return {too_large.front()};
+    }
+    std::ranges::stable_sort(ranked, {}, &Candidate::time_us);
     return ranked;
 }
 

@@ -8,6 +8,8 @@
 
 namespace splitplan {
 
+struct KernelFigures;
+
 /// Sets are numbered through all combinations of values, the last parameter fastest. The file and the profile must
 /// outlive it.
 class Space {
@@ -50,6 +52,7 @@ private:
     void assign(u64 set, Scope& scope) const;
     [[nodiscard]] Scope scope_of(u64 set, const Split& split) const;
     [[nodiscard]] bool keeps_restrictions(const Scope& scope, bool those_on_splits) const;
+    bool fit_block(KernelFigures& figures, const Scope& scope, const UserResources& resources) const;
     [[nodiscard]] std::vector<Candidate> ranked_splits(u64 set, const UserResources& resources,
                                                        std::optional<u64> count) const;
 

@@ -94,10 +94,10 @@ TEST_CASE("the search comes within 2% of each example's best after a tenth of it
 }
 
 TEST_CASE("the estimate for a tile follows the examples' recorded times") {
-    CHECK(median_estimate_error("sum", R"("op": "sum", "shape": "8x1Mi", "axes": [1])") < 0.15);
+    CHECK(median_estimate_error("sum", R"("op": "sum", "shape": "8x1Mi", "axes": [1])") < 0.10);
     CHECK(median_estimate_error(
               "split_k", R"("op": "gemm", "m": 4, "n": 2048, "k": 8192, "dtype": "f32", "finish": "single_launch")") <
-          0.25);
+          0.15);
 }
 
 } // namespace splitplan::test
