@@ -105,8 +105,8 @@ Status measure_cases(const Arguments& arguments, const Cases& cases, std::span<c
     return print_sweep(settings, measurement, writer, [&](Sweep& sweep) { return sweep.run(cases); });
 }
 
-Cases read_cases(const KernelArguments& user, const Arguments& arguments, bool shards_sets,
-                 std::string_view default_op) {
+Cases read_cases(const KernelArguments& user, bool shards_sets, std::string_view default_op) {
+    const Arguments& arguments = user.arguments();
     const Shard shard = shards_sets ? Shard{} : read_shard(arguments);
     const std::string& op = user.setup().file.op;
     return user.custom()

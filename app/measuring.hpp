@@ -34,8 +34,7 @@ Status measure_cases(const Arguments& arguments, const Cases& cases, std::span<c
                      const Measurement& measurement, bool lone);
 
 /// Those of a user's kernel. With `shards_sets`, each shard takes every case and a part of its configurations.
-Cases read_cases(const KernelArguments& user, const Arguments& arguments, bool shards_sets,
-                 std::string_view default_op);
+Cases read_cases(const KernelArguments& user, bool shards_sets, std::string_view default_op);
 Shard read_shard(const Arguments& arguments);
 
 using TunerAction = std::function<void(UserTuner&, u64 case_number)>;

@@ -47,8 +47,13 @@ KernelArguments::KernelArguments(const Arguments& arguments, std::span<const Opt
     } else if (!arguments.all(expect_option.name).empty() || (inputs == nullptr && !arguments.all("input").empty())) {
         refuse(R"({}: the operation has inputs and a reference of its own; leave it out, or use "op": "custom")",
                arguments.all(expect_option.name).empty() ? "input" : "expect");
-    } else if (!file.op.empty() && !arguments.text("problems") && !arguments.text("plan")) {
-        arguments_.values.try_emplace("op", std::vector{file.op});
+    } else if (!arguments.text("problems") && !arguments.text("plan")) {
+        if (!file.op.empty()) {
+            arguments_.values.try_emplace("op", std::vector{file.op});
+        }
+        if (file.dtype && arguments.all("input").empty()) {
+            arguments_.values.try_emplace("dtype", std::vector{std::string(name_of(*file.dtype))});
+        }
     }
 }
 
@@ -74,20 +79,25 @@ std::vector<KernelFile::Parameter> KernelArguments::as_commanded(std::vector<Ker
 
 Problem KernelArguments::problem_in(const Request& request) const {
     const Problem& problem = problem_of(request);
-    const std::string op = problem_to_json(problem)["op"];
-    if (!setup_.file.op.empty() && op != setup_.file.op) {
-        refuse("op: {} contradicts the kernel file, which is for {}", in_quotes(op), in_quotes(setup_.file.op));
+    const Json keys = problem_to_json(problem);
+    const KernelFile& file = setup_.file;
+    for (const auto& [key, stated] :
+         {std::pair<const char*, std::string_view>{"op", file.op}, {"dtype", file.dtype ? name_of(*file.dtype) : ""}}) {
+        if (const std::string given = keys.value(key, "none"); !stated.empty() && given != stated) {
+            refuse("{}: {} contradicts the kernel file, which is for {}", key, in_quotes(given), in_quotes(stated));
+        }
     }
-    if (is_custom(problem.operation) && problem.operation != setup_.file.custom) {
+    if (is_custom(problem.operation) && problem.operation != file.custom) {
         refuse("buffers: they are not those of the kernel file; tune it again");
     }
     const Plan* const plan = std::get_if<Plan>(&request);
-    return plan != nullptr ? with_split(setup_.file, problem, plan->split) : problem;
+    return plan != nullptr ? with_split(file, problem, plan->split) : problem;
 }
 
 Status KernelArguments::handle_record(const Json& json, const ProblemHandler& handle) const {
     require_no_flags(arguments_.problem());
     const Record record = records_from_json(json).front();
+    const Problem problem = problem_in(Plan{.problem = record.problem, .split = record.split});
     std::vector<std::string> settings;
     settings.reserve(record.parameters.size());
     for (const auto& [name, value] : record.parameters) {
@@ -95,7 +105,7 @@ Status KernelArguments::handle_record(const Json& json, const ProblemHandler& ha
     }
     UserSetup setup = setup_;
     setup.parameters = as_commanded(with_settings(setup_.file.parameters, settings));
-    return handle(setup, problem_in(Plan{.problem = record.problem, .split = record.split}));
+    return handle(setup, problem);
 }
 
 Status KernelArguments::for_each_problem(const ProblemHandler& handle, std::span<const ArrayType> inputs) const {

@@ -50,13 +50,14 @@ public:
     [[nodiscard]] const UserSetup& setup() const { return setup_; }
     [[nodiscard]] UserKernel& kernel() const { return *kernel_; }
 
-    /// The command's, with the kernel file's `op` if they name none and there is no file of problems or plan.
+    /// The command's, with the kernel file's `op` and `dtype` if they name none and there is no file of problems or
+    /// plan.
     [[nodiscard]] const Arguments& arguments() const { return arguments_; }
 
     /// The one problem of a custom operation.
     [[nodiscard]] const std::optional<Problem>& custom() const { return custom_; }
 
-    /// Of a saved plan it keeps the split. Refuses another operation than the kernel file names.
+    /// Of a saved plan it keeps the split. Refuses another operation or type than the kernel file names.
     [[nodiscard]] Problem problem_in(const Request& request) const;
 
     /// Calls `handle` for each problem, and returns the worst status. A record's setup has the record's parameters.

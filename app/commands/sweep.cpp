@@ -46,7 +46,7 @@ constexpr auto configuration_columns = std::to_array<Column>({
 
 Status sweep_kernel(const Arguments& arguments) {
     const KernelArguments user(arguments, {&kept_store_option, 1});
-    const Cases cases = read_cases(user, arguments, true, "");
+    const Cases cases = read_cases(user, true, "");
     const Shard shard = read_shard(arguments);
     if (arguments.text("dry_run")) {
         static_cast<void>(read_settings(arguments));

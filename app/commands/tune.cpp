@@ -38,7 +38,7 @@ constexpr auto tune_columns = std::to_array<Column>({
     {"problem", "/plan/problem", ColumnKind::problem},
 });
 
-Refresh read_refresh(const Arguments& arguments) {
+Refresh read_refresh(const Arguments& arguments, const UserKernel* kernel) {
     const auto store = arguments.text("store");
     if (!store) {
         refuse("refresh: it needs a store; give store, or leave refresh out");
@@ -46,11 +46,11 @@ Refresh read_refresh(const Arguments& arguments) {
     if (!arguments.problem().empty() || arguments.text(sweeps_option.name) || arguments.text("candidates")) {
         refuse("refresh: the store says what to time; leave out problems, their flags and candidates");
     }
-    return Refresh(*store, arguments.text(kernel_option.name));
+    return Refresh(*store, kernel);
 }
 
 Status refresh_store(const Arguments& arguments) {
-    const Refresh refresh = read_refresh(arguments);
+    const Refresh refresh = read_refresh(arguments, nullptr);
     const auto enter = [&](const Request& request, Profiles& profiles) {
         return refresh.candidates(plan_for(problem_of(request), profiles));
     };
@@ -65,7 +65,7 @@ u64 most_candidates(const Arguments& arguments) {
 Status tune_kernel(const Arguments& arguments) {
     const KernelArguments user(arguments, {&kept_store_option, 1});
     if (arguments.text("refresh")) {
-        const Refresh refresh = read_refresh(arguments);
+        const Refresh refresh = read_refresh(arguments, &user.kernel());
         return measure_again(
             arguments, refresh, user_columns,
             measurement_of(user, [&](UserTuner& tuner, u64 /*case_number*/) { tuner.refresh(refresh); }));
@@ -73,7 +73,7 @@ Status tune_kernel(const Arguments& arguments) {
     const SearchLimits limits{
         arguments.text(candidates_option.name) ? std::optional(most_candidates(arguments)) : std::nullopt,
         parse_if_given("budget", arguments.text("budget"), parse_duration), arguments.size(search_seed_option)};
-    const Cases cases = read_cases(user, arguments, false, "sum");
+    const Cases cases = read_cases(user, false, "sum");
     return measure_cases(arguments, cases, user_columns,
                          measurement_of(user, [&](UserTuner& tuner, u64 /*case_number*/) { tuner.tune(limits); }),
                          cases.lone());

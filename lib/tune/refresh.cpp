@@ -28,17 +28,20 @@ Records best_few(Records records) {
     return best;
 }
 
-Refresh::Refresh(const std::string& store_path, const std::optional<std::string>& kernel_file)
+Refresh::Refresh(const std::string& store_path, const UserKernel* kernel)
     : records_(splitplan::records_of(Store(store_path, Store::Mode::read))) {
     const auto is_wanted = [&](const Record& record) {
+        if (!record.kernel || kernel == nullptr) {
+            return !record.kernel && kernel == nullptr;
+        }
         std::error_code missing;
-        return record.kernel && kernel_file ? std::filesystem::equivalent(record.kernel->file, *kernel_file, missing)
-                                            : !record.kernel && !kernel_file;
+        return record.kernel->digest == kernel->digest ||
+               std::filesystem::equivalent(record.kernel->file, kernel->file, missing);
     };
     std::erase_if(records_, std::not_fn(is_wanted));
     if (records_.empty()) {
         refuse("store: {} holds no timing{} to refresh; tune some problems into it first", in_quotes(store_path),
-               kernel_file ? " of " + in_quotes(*kernel_file) : "");
+               kernel != nullptr ? " of " + in_quotes(kernel->file) : "");
     }
     for (const Record& record : records_) {
         by_problem_.add(problem_key(record.problem) + record.conditions.device, record);

@@ -14,7 +14,7 @@ Records best_few(Records records);
 class Refresh {
 public:
     /// Of splitplan's kernels, or of one kernel file. Refuses a store that is missing or holds no such timing.
-    explicit Refresh(const std::string& store_path, const std::optional<std::string>& kernel_file = std::nullopt);
+    explicit Refresh(const std::string& store_path, const UserKernel* kernel = nullptr);
     Refresh(const Refresh&) = delete;
     Refresh& operator=(const Refresh&) = delete;
     ~Refresh() = default;

@@ -119,6 +119,56 @@ TEST_CASE("a sweep of a user's kernel gives whole steps, and its shards share th
     )sh") == "[true,true]\n{\"FAULT\":0}\n{\"FAULT\":8}\n");
 }
 
+TEST_CASE("a dry run lists a user's configurations, and compiles nothing") {
+    CHECK(with_sum(R"sh(
+        vary '.splits = [2, 5] | .dtype = "f32" | .restrictions = ["FAULT > 6 and FAULT != 9 or FAULT == 0"]'
+        dry() { status splitplan sweep --kernel sum.json --shape 1000 --parameter FAULT=0:9 --dry-run "$@"; }
+        dry --shard 1/2
+        jq -c '[.parameters.FAULT, .plan.split.chunk, .plan.launches[0].grid[0]]' out
+        cat err
+        dry --dtype f16
+        head -1 err
+    )sh") == R"(0
+[7,512,2]
+[7,256,5]
+splitplan: 2 configurations
+2
+splitplan: dtype: 'f16' contradicts the kernel file, which is for 'f32'
+)");
+}
+
+TEST_CASE("only splits whose shared memory fits are proposed for a user's kernel") {
+    CHECK(with_sum(R"sh(
+        vary '.launches[0].shared_bytes = "4 * chunk"'
+        splitplan sweep --kernel sum.json --shape 64x1Mi --axes 1 --device mi300x --dry-run 2>err |
+            jq -sc '[length > 1, all(.plan.launches[0].shared_bytes <= 65536)]'
+    )sh") == "[true,true]\n");
+}
+
+TEST_CASE("a user's kernel takes a saved plan's split, and a record's parameters too") {
+    CHECK(with_sum(R"sh(
+        shown() { jq -c '[.verified, .parameters.FAULT, .plan.split.splits, .plan.split.chunk]'; }
+        splitplan plan --op sum --dim 1000 --tile 64 --splits 7 | splitplan run --kernel sum.json --plan - | shown
+        splitplan tune --kernel sum.json --shape 1000 --splits 4 --parameter FAULT=8 >best.json
+        splitplan bench --kernel sum.json --problems best.json | shown
+        splitplan bench --kernel sum.json --plan best.json --format gbench --samples 4 |
+            jq -c '[.benchmarks[] | select(.run_type == "iteration") | .name | split("/")[1]] | group_by(.) | map([.[0], length])'
+        status splitplan run --kernel sum.json --plan best.json --splits 2
+        status splitplan run --plan best.json
+    )sh") == "[true,0,7,192]\n[true,8,4,256]\n[[\"kernel\",4],[\"splitplan\",4]]\n2\n2\n");
+}
+
+TEST_CASE("a refresh times the best few of a user's configurations again, with the source as it is") {
+    CHECK(with_sum(R"sh(
+        vary '.splits = [1, 2, 3, 4, 6, 8]'
+        splitplan tune --kernel sum.json --shape 1000 --store s.db >tuned.json
+        echo '// edited' >>place.hpp
+        splitplan tune --kernel sum.json --refresh --store s.db | jq -c --slurpfile old tuned.json \
+            '[.kernel.digest != $old[0].kernel.digest, [.candidates[].resumed], any(.candidates[]; .split.chunk == $old[0].plan.split.chunk)]'
+        status splitplan tune --kernel base.json --refresh --store s.db --shape 5
+    )sh") == "[true,[false,false,false,false],true]\n2\n");
+}
+
 TEST_CASE("a mistake in a kernel file is named") {
     const auto cases = std::to_array<std::pair<std::string_view, std::string_view>>({
         {R"(.launches[0].grid = ["split"])", "grid: 'split' has the unknown name 'split'; did you mean 'splits'?"},
@@ -133,6 +183,7 @@ TEST_CASE("a mistake in a kernel file is named") {
         {R"(.zeroed = ["input"])", "zeroed: 'input' is an input"},
         {R"(.parameters.length = 1)", "'length' already means something"},
         {R"(.restrictions = ["FAULT > 0"])", "no combination of the parameters keeps them all"},
+        {R"(.restrictions = ["0 <= FAULT <= 8"])", "comparisons do not chain"},
         {R"(.launch = 1)", "did you mean 'launches'?"},
     });
     for (const auto& each : cases) {
@@ -181,7 +232,7 @@ TEST_CASE("the example kernels are right") {
         cp "$source"/examples/kernels/* .
         jq '.sizes = {width: 70, height: 9}' stencil.json >small.json
         { splitplan run --kernel sum.json --shape 3x5000 --axes 1 --parameter WIDTH=4 --parameter UNROLL=3
-          splitplan run --kernel split_k.json --m 3 --n 5 --k 1000 --dtype f32 --splits 2 --parameter ROWS=2 --parameter COLUMNS=3
+          splitplan run --kernel split_k.json --m 3 --n 5 --k 1000 --splits 2 --parameter ROWS=2 --parameter COLUMNS=3
           splitplan run --kernel small.json --parameter TILE_X=3 --parameter TILE_Y=4; } | jq .verified
     )sh") == "true\ntrue\ntrue\n");
 }

@@ -27,7 +27,8 @@ constexpr auto other_result_keys =
 Json with_decimal_point(const Json& value) {
     std::string text = value.is_string() ? value.get<std::string>() : "";
     const std::size_t comma = text.find(',');
-    if (comma == std::string::npos || (text.size() - comma == 4 && !text.starts_with("0,"))) {
+    if (comma == std::string::npos || text.find('.') != std::string::npos || text.rfind(',') != comma ||
+        (text.size() - comma == 4 && !text.starts_with("0,"))) {
         return value;
     }
     text[comma] = '.';

@@ -18,7 +18,7 @@ namespace splitplan {
 namespace {
 
 constexpr auto kernel_file_keys =
-    std::to_array<std::string_view>({"source", "op", "buffers", "tolerance", "sizes", "parameters", "splits",
+    std::to_array<std::string_view>({"source", "op", "dtype", "buffers", "tolerance", "sizes", "parameters", "splits",
                                      "restrictions", "align", "workspace", "zeroed", "launches"});
 constexpr auto step_keys = std::to_array<std::string_view>({"name", "grid", "block", "shared_bytes", "arguments"});
 
@@ -141,7 +141,11 @@ Operation read_custom(const Fields& fields, const Scope& sizes) {
 
 void read_operation_keys(const Fields& fields, KernelFile& file) {
     file.op = canonical_name(fields.text("op").value_or(""));
+    file.dtype = fields.dtype("dtype");
     if (file.op == custom_op) {
+        if (file.dtype) {
+            refuse("dtype: each buffer of a custom operation has its own; leave it out");
+        }
         file.custom = read_custom(fields, file.sizes);
         file.tolerance = fields.real("tolerance");
         if (!(file.tolerance.value_or(0) >= 0 && file.tolerance.value_or(0) < 1)) {
@@ -209,6 +213,10 @@ std::vector<const Expression*> KernelFile::call_expressions() const {
 }
 
 KernelFile read_kernel_file(const std::string& path) {
+    if (std::ranges::count(name_list<".hip", ".cu", ".cpp">, std::filesystem::path(path).extension().string()) != 0) {
+        refuse("kernel: {} is a source; give the JSON file that names it and its launches (see docs/own-kernel.md)",
+               in_quotes(path));
+    }
     const Json json = read_json_file("kernel", path);
     try {
         return kernel_file_from(json, std::filesystem::path(path).parent_path());

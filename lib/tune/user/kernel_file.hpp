@@ -31,6 +31,7 @@ struct KernelFile {
 
     std::filesystem::path source;
     std::string op;                  ///< Empty if it names none.
+    std::optional<DType> dtype;      ///< The only one that the source is written for.
     std::optional<Operation> custom; ///< With its buffers.
     std::optional<double> tolerance;
     Scope sizes;

@@ -81,6 +81,7 @@ TEST_CASE("a race ends on precision, samples or time, and keeps who must stay") 
     CHECK(counts(method, false) == std::vector<u64>{6, 3, 6, 6});
     CHECK(counts(method, true) == std::vector<u64>{3, 3, 3, 3});
     CHECK(counts({{.samples = 2}, 0.005}, false) == std::vector<u64>{2, 2, 2, 2});
+    CHECK(race(std::span(contenders).first(1), method, never, 1.5).front().samples == 3);
 }
 
 TEST_CASE("candidates hold each policy's choice, differ, and only grow with their number") {

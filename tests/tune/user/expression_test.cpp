@@ -25,6 +25,8 @@ TEST_CASE("expressions are exact on whole numbers") {
         {"ceil_div(big, 2)", "4503599627370496"},
         {"big // 3 * 3 + big % 3 == big", "1"},
         {"min(3, 4) * max(5, 6)", "18"},
+        {"min(3, 4, 2) + ceil(7 / 2) + floor(7 / 2) + sqrt(16)", "13"},
+        {"1 < 2 and 3 <= 2 or (1 < 2) == (2 != 3)", "1"},
         {"1 < 2 && 2 <= 1 || !zero", "1"},
         {"3*-2", "-6"},
         {"zero != 0 ? 1 / zero : 7", "7"},

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <regex>
 
 namespace splitplan {
 
@@ -48,23 +49,60 @@ double floor_divide(double a, double b) {
 
 double modulo(double a, double b) { return a - b * floor_divide(a, b); }
 double ceil_divide(double a, double b) { return -floor_divide(-a, b); }
-double least(double a, double b) { return std::min(a, b); }
-double greatest(double a, double b) { return std::max(a, b); }
+double least(const double* values, int count) { return *std::min_element(values, values + count); }
+double greatest(const double* values, int count) { return *std::max_element(values, values + count); }
+double round_up(double value) { return std::ceil(value); }
+double round_down(double value) { return std::floor(value); }
+double root(double value) {
+    if (value < 0) {
+        refuse("it takes the root of a negative number");
+    }
+    return std::sqrt(value);
+}
 double negate(double value) { return -value; }
 double is_zero(double value) { return value == 0 ? 1 : 0; }
+
+/// Restrictions often come from tuners that are written in Python.
+std::string with_c_logic(const std::string& text) {
+    static const std::regex conjunction(R"(\band\b)");
+    static const std::regex disjunction(R"(\bor\b)");
+    return std::regex_replace(std::regex_replace(text, conjunction, " &&"), disjunction, "||");
+}
+
+/// Python reads `a < b < c` as a range, and C as a truth value that is compared with `c`.
+void refuse_chained_comparison(std::string_view text) {
+    std::vector<bool> has_compared{false}; // For each open parenthesis.
+    bool in_comparison = false;
+    for (const char character : text) {
+        const bool compares = character == '<' || character == '>' || character == '=';
+        if (compares && !in_comparison && has_compared.back()) {
+            refuse("comparisons do not chain; write a < b && b < c");
+        }
+        in_comparison = compares;
+        if (character == '(') {
+            has_compared.push_back(false);
+        } else if (character == ')' && has_compared.size() > 1) {
+            has_compared.pop_back();
+        } else if (compares || std::string_view("&|?:,").find(character) != std::string_view::npos) {
+            has_compared.back() = compares;
+        }
+    }
+}
 
 class ParsedFormula final : public Formula {
 public:
     explicit ParsedFormula(const char* text) {
+        const std::string in_c = with_c_logic(text);
         define_language();
         try {
-            parser_.SetExpr(text);
+            parser_.SetExpr(in_c);
             for (const auto& [name, address] : parser_.GetUsedVar()) {
                 names_.push_back(name);
             }
         } catch (const mu::ParserError& error) {
             refuse("{}", error.GetMsg());
         }
+        refuse_chained_comparison(in_c);
         values_.resize(names_.size());
         for (std::size_t at = 0; at < names_.size(); ++at) {
             parser_.DefineVar(names_[at], &values_[at]);
@@ -111,6 +149,9 @@ private:
         parser_.DefineInfixOprt("-", negate, mu::prPOW);
         parser_.DefineInfixOprt("!", is_zero, mu::prPOW);
         parser_.DefineFun("ceil_div", ceil_divide);
+        parser_.DefineFun("ceil", round_up);
+        parser_.DefineFun("floor", round_down);
+        parser_.DefineFun("sqrt", root);
         parser_.DefineFun("min", least);
         parser_.DefineFun("max", greatest);
     }
