@@ -107,13 +107,13 @@ Status run_one(const Arguments& arguments, const Request& request, InputFiles& f
     static_cast<void>(outputs_of(arguments, problem_of(request)));
     const std::vector<Buffer> buffers = buffers_of(problem_of(request));
     HostBuffers data = files.take_all(buffers);
-    const TrialOptions options{.seed = arguments.size(seed_option)};
+    const TestbedOptions options{.seed = arguments.size(seed_option)};
 
     const Plan plan = plan_for(request, gpu.profiles_for(request));
     gpu.session().require_memory(total_bytes(buffers));
     const Program program(gpu.session(), plan);
-    Trial trial(gpu.session(), plan.problem, std::move(data), options);
-    const auto error = trial.find_error(plan, program);
+    Testbed testbed(gpu.session(), plan.problem, std::move(data), options);
+    const auto error = testbed.find_error(plan, program);
 
     Json record{{"name", label_of(plan.problem)}, {"verified", !error}};
     if (error) {
@@ -122,7 +122,7 @@ Status run_one(const Arguments& arguments, const Request& request, InputFiles& f
     }
     for (std::size_t at = 0; at < buffers.size(); ++at) {
         if (buffers[at].access == Access::write) {
-            deliver(arguments, buffers[at], trial.host()[at].span(), record);
+            deliver(arguments, buffers[at], testbed.host()[at].span(), record);
         }
     }
     record["plan"] = plan_to_json(plan);

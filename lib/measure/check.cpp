@@ -26,7 +26,7 @@ constexpr double probe_copies_us = 30;
 u64 affordable_probes(const Session& session, const Plan& plan, double measured_us) {
     const double count = session.emulated() ? emulated_probing_us / (measured_us + probe_copies_us)
                                             : probing_us / (plan.estimate.time_us + probe_copies_us);
-    return std::max(static_cast<u64>(count), Trial::least_probes);
+    return std::max(static_cast<u64>(count), Testbed::least_probes);
 }
 
 } // namespace
@@ -43,7 +43,7 @@ Subject::Subject(const Program& program)
     : enqueue([&program](std::span<void* const> buffers, Stream stream) { program.enqueue(buffers, stream); }),
       workspace(program.workspace()), workspace_memory(program.workspace_memory()) {}
 
-Trial::Trial(const Session& session, const Problem& problem, HostBuffers inputs, const TrialOptions& options)
+Testbed::Testbed(const Session& session, const Problem& problem, HostBuffers inputs, const TestbedOptions& options)
     : session_(session), buffers_(buffers_of(problem)), seed_(options.seed),
       origin_(inputs.empty() ? Origin::generated : Origin::supplied) {
     session.require_memory(total_bytes(buffers_));
@@ -64,19 +64,19 @@ Trial::Trial(const Session& session, const Problem& problem, HostBuffers inputs,
     solve_and_upload(problem.operation, origin_, own_);
 }
 
-void Trial::generate(const Operation& operation, HostBuffers& host) const {
+void Testbed::generate(const Operation& operation, HostBuffers& host) const {
     checker_for(operation).generate(operation, host, seed_);
 }
 
 // The host works out the reference while the inputs go to the GPU.
-void Trial::solve_and_upload(const Operation& operation, Origin origin, Inputs& inputs) {
+void Testbed::solve_and_upload(const Operation& operation, Origin origin, Inputs& inputs) {
     auto reference =
         std::async(std::launch::async, [&] { return checker_for(operation).solve(operation, inputs.host, origin); });
     upload(inputs.host);
     inputs.reference = reference.get();
 }
 
-void Trial::upload(const HostBuffers& host) {
+void Testbed::upload(const HostBuffers& host) {
     for (std::size_t at = 0; at < buffers_.size(); ++at) {
         if (buffers_[at].access == Access::read && buffers_[at].bytes != 0) {
             session_.gpu().copy(pointers_[at], host[at].data(), buffers_[at].bytes);
@@ -84,7 +84,7 @@ void Trial::upload(const HostBuffers& host) {
     }
 }
 
-void Trial::run_poisoned(const Subject& program, std::byte poison, HostBuffers& outputs) {
+void Testbed::run_poisoned(const Subject& program, std::byte poison, HostBuffers& outputs) {
     Gpu& gpu = session_.gpu();
     const auto for_each_output = [&](auto action) {
         for (std::size_t at = 0; at < buffers_.size(); ++at) {
@@ -104,7 +104,7 @@ void Trial::run_poisoned(const Subject& program, std::byte poison, HostBuffers& 
     for_each_output([&](std::size_t at, u64 bytes) { gpu.copy(outputs[at].data(), pointers_[at], bytes); });
 }
 
-std::optional<std::string> Trial::find_dirty_region(const Subject& program) const {
+std::optional<std::string> Testbed::find_dirty_region(const Subject& program) const {
     for (const WorkspaceRegion& region : program.workspace.regions) {
         if (region.zeroed && !region.stamped) {
             const HostMemory copy(region.bytes);
@@ -117,7 +117,7 @@ std::optional<std::string> Trial::find_dirty_region(const Subject& program) cons
     return std::nullopt;
 }
 
-std::optional<std::string> Trial::find_change(const Subject& program) {
+std::optional<std::string> Testbed::find_change(const Subject& program) {
     HostBuffers again;
     for (const Buffer& buffer : buffers_) {
         again.emplace_back(buffer.access == Access::write ? buffer.bytes : 0);
@@ -131,12 +131,12 @@ std::optional<std::string> Trial::find_change(const Subject& program) {
     return std::nullopt;
 }
 
-std::optional<std::string> Trial::find_error_again(const Plan& plan, const Subject& program) {
+std::optional<std::string> Testbed::find_error_again(const Plan& plan, const Subject& program) {
     run_poisoned(program, second_poison, own_.host);
     return own_.reference->find_error(plan, own_.host);
 }
 
-std::optional<std::string> Trial::find_error_on_generated(const Plan& plan, const Subject& program, u64 most_probes) {
+std::optional<std::string> Testbed::find_error_on_generated(const Plan& plan, const Subject& program, u64 most_probes) {
     const std::optional<Operation> operation = own_.reference->problem_to_generate();
     if (!operation || most_probes == 0) {
         return std::nullopt;
@@ -161,7 +161,8 @@ std::optional<std::string> Trial::find_error_on_generated(const Plan& plan, cons
     return error ? std::optional(fmt::format("on generated inputs, {}", *error)) : std::nullopt;
 }
 
-std::optional<std::string> Trial::find_error(const Plan& plan, const Subject& program, std::optional<u64> most_probes) {
+std::optional<std::string> Testbed::find_error(const Plan& plan, const Subject& program,
+                                               std::optional<u64> most_probes) {
     const auto start = std::chrono::steady_clock::now();
     run_poisoned(program, first_poison, own_.host);
     const std::chrono::duration<double, std::micro> run_time = std::chrono::steady_clock::now() - start;

@@ -5,7 +5,7 @@
 
 namespace splitplan {
 
-struct TrialOptions {
+struct TestbedOptions {
     u64 seed = 1;
     u64 offset = 0; ///< Each buffer starts this many elements past an aligned address.
     u64 margin = 0; ///< Bytes before and after each buffer that are allocated with it; a multiple of 256.
@@ -24,10 +24,11 @@ struct Subject {
 };
 
 /// One problem's inputs on the host and on the GPU, with its reference, for checking any number of its plans.
-class Trial {
+class Testbed {
 public:
     /// `inputs` are the buffers that the problem reads, in order; with none, they are generated.
-    Trial(const Session& session, const Problem& problem, HostBuffers inputs = {}, const TrialOptions& options = {});
+    Testbed(const Session& session, const Problem& problem, HostBuffers inputs = {},
+            const TestbedOptions& options = {});
 
     /// The first and the last element of the axis.
     static constexpr u64 least_probes = 2;

@@ -15,18 +15,18 @@ Sampler::Rotation rotation_for(const Session& session, const Sampler& sampler, c
 } // namespace
 
 Fixture::Fixture(const Session& session, const Sampler& sampler, const Problem& problem, HostBuffers inputs,
-                 const TrialOptions& options)
+                 const TestbedOptions& options)
     : session_(session), rotation_(rotation_for(session, sampler, problem)),
       floor_us_(sampler.floor_us(bytes_moved(problem), rotation_)),
-      trial_(session, problem, std::move(inputs), options) {
+      testbed_(session, problem, std::move(inputs), options) {
     const std::vector<Buffer> buffers = buffers_of(problem);
-    calls_.emplace_back(trial_.device().begin(), trial_.device().end());
+    calls_.emplace_back(testbed_.device().begin(), testbed_.device().end());
     while (calls_.size() < rotation_.copies) {
         std::vector<void*>& pointers = calls_.emplace_back();
         for (const Buffer& buffer : buffers) {
             pointers.push_back(copies_.emplace_back(session, buffer.bytes).data());
             if (buffer.access == Access::read && buffer.bytes != 0) {
-                session.gpu().copy(pointers.back(), trial_.device()[pointers.size() - 1], buffer.bytes);
+                session.gpu().copy(pointers.back(), testbed_.device()[pointers.size() - 1], buffer.bytes);
             }
         }
     }
@@ -35,7 +35,7 @@ Fixture::Fixture(const Session& session, const Sampler& sampler, const Problem& 
 
 std::optional<std::string> Fixture::find_error(const Plan& plan, const Subject& program, Check check) {
     const bool few = check == Check::quick || session_.emulated();
-    return trial_.find_error(plan, program, few ? std::optional(Trial::least_probes) : std::nullopt);
+    return testbed_.find_error(plan, program, few ? std::optional(Testbed::least_probes) : std::nullopt);
 }
 
 } // namespace splitplan

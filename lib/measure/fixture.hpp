@@ -10,13 +10,13 @@ namespace splitplan {
 class Fixture {
 public:
     Fixture(const Session& session, const Sampler& sampler, const Problem& problem, HostBuffers inputs = {},
-            const TrialOptions& options = {});
+            const TestbedOptions& options = {});
 
     /// Both compare every output with the reference. They differ in how many chunks they probe.
     enum class Check : std::uint8_t { quick, thorough };
     std::optional<std::string> find_error(const Plan& plan, const Subject& program, Check check);
 
-    [[nodiscard]] Trial& trial() { return trial_; }
+    [[nodiscard]] Testbed& testbed() { return testbed_; }
     [[nodiscard]] const Calls& calls() const { return calls_; }
     [[nodiscard]] Sampler::Rotation rotation() const { return rotation_; }
     [[nodiscard]] double floor_us() const { return floor_us_; }
@@ -25,7 +25,7 @@ private:
     const Session& session_;
     Sampler::Rotation rotation_;
     double floor_us_;
-    Trial trial_;
+    Testbed testbed_;
     std::vector<DeviceMemory> copies_;
     Calls calls_;
 };

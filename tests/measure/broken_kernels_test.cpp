@@ -49,9 +49,9 @@ Plan hiding(const Plan& plan, u64 buffer, u64 bytes, u64 begin, u64 end) {
 void require_caught(const Plan& plan, const Breaks& breaks) {
     for (const bool supplied : {false, true}) {
         INFO(text_of(plan.problem), supplied ? " on supplied inputs" : " on generated inputs");
-        Trial trial(emulator(), plan.problem, supplied ? normal_inputs(plan) : HostBuffers{});
+        Testbed testbed(emulator(), plan.problem, supplied ? normal_inputs(plan) : HostBuffers{});
         const auto verdict = [&](const Plan& run) {
-            return trial.find_error(plan, Program(emulator(), run), 2 * plan.split.splits).value_or("passed");
+            return testbed.find_error(plan, Program(emulator(), run), 2 * plan.split.splits).value_or("passed");
         };
         CHECK(verdict(with_fault(plan, {})) == "passed");
         for (const auto& each : breaks) {

@@ -9,12 +9,12 @@ namespace {
 std::string verdict(std::string_view json, const std::function<void(Plan&)>& damage) {
     const Session session(BackendKind::emulator);
     const Plan plan = plan_from(json, "h100");
-    Trial trial(session, plan.problem);
+    Testbed testbed(session, plan.problem);
     const u64 probes = 2 * plan.split.splits;
-    CHECK(!trial.find_error(plan, Program(session, plan), probes));
+    CHECK(!testbed.find_error(plan, Program(session, plan), probes));
     Plan damaged = plan;
     damage(damaged);
-    return trial.find_error(plan, Program(session, damaged), probes).value_or("passed");
+    return testbed.find_error(plan, Program(session, damaged), probes).value_or("passed");
 }
 
 } // namespace
@@ -53,7 +53,7 @@ TEST_CASE("an overflow on the way is reported with its fix, which works") {
         const std::array values{3e38F, 3e38F, -3e38F, -3e38F};
         HostBuffers inputs;
         std::ranges::copy(std::as_bytes(std::span(values)), inputs.emplace_back(sizeof values).data());
-        return Trial(session, plan.problem, std::move(inputs))
+        return Testbed(session, plan.problem, std::move(inputs))
             .find_error(plan, Program(session, plan))
             .value_or("passed");
     };

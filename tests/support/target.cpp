@@ -36,11 +36,11 @@ Plan plan_on_target(std::string_view json) { return make_plan(problem_from(json)
 
 void precompile(std::span<const Plan> plans) { compilers().compile_all(target().session.kind(), plans); }
 
-void check_plan(const Plan& plan, const TrialOptions& options) {
+void check_plan(const Plan& plan, const TestbedOptions& options) {
     const Session& session = target().session;
     INFO("offset ", options.offset, ", plan ", text_of(plan));
-    const auto error =
-        Trial(session, plan.problem, {}, options).find_error(plan, Program(session, plan), session.emulated() ? 2 : 16);
+    const auto error = Testbed(session, plan.problem, {}, options)
+                           .find_error(plan, Program(session, plan), session.emulated() ? 2 : 16);
     CHECK_MESSAGE(!error, error.value_or(""));
 }
 
@@ -48,10 +48,10 @@ std::vector<std::byte> run_plan(const Plan& plan, std::span<const std::byte> inp
     const Session& session = target().session;
     HostBuffers inputs;
     std::ranges::copy(input, inputs.emplace_back(input.size()).data());
-    Trial trial(session, plan.problem, std::move(inputs), {.offset = offset});
-    const auto error = trial.find_error(plan, Program(session, plan), 0);
+    Testbed testbed(session, plan.problem, std::move(inputs), {.offset = offset});
+    const auto error = testbed.find_error(plan, Program(session, plan), 0);
     CHECK_MESSAGE(!error, error.value_or(""), " in ", text_of(plan));
-    const std::span<const std::byte> output = trial.host().back().span();
+    const std::span<const std::byte> output = testbed.host().back().span();
     return {output.begin(), output.end()};
 }
 

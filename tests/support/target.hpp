@@ -24,7 +24,7 @@ Plan plan_on_target(std::string_view json);
 void precompile(std::span<const Plan> plans);
 
 /// Checks the plan against the host reference on generated inputs.
-void check_plan(const Plan& plan, const TrialOptions& options = {});
+void check_plan(const Plan& plan, const TestbedOptions& options = {});
 
 /// Checks the plan against the host reference on `input`, and returns the output.
 std::vector<std::byte> run_plan(const Plan& plan, std::span<const std::byte> input, u64 offset = 0);

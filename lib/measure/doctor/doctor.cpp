@@ -112,7 +112,7 @@ std::string run_kernel(BackendKind kind, std::optional<int> gpu, Problem problem
     announce("loading the kernel", runtime_fix);
     const Program program(session, plan);
     announce("running the kernel", kernel_fix);
-    if (const auto error = Trial(session, plan.problem).find_error(plan, program)) {
+    if (const auto error = Testbed(session, plan.problem).find_error(plan, program)) {
         fail("the result is wrong:\n{}", *error);
     }
     return "compiles, and its result is right";

@@ -20,18 +20,18 @@ UserFixture::UserFixture(const Session& session, const Sampler& sampler, const P
                          const UserKernel& kernel)
     : Fixture(session, sampler, problem, copies_of(kernel.inputs), {.seed = kernel.seed, .margin = GuardZones::bytes}),
       kernel_(kernel), problem_(problem), buffers_(buffers_of(problem_)),
-      guards_(session, profile, buffers_, trial().device()) {
+      guards_(session, profile, buffers_, testbed().device()) {
     if (!kernel.expected.empty()) {
-        trial().judge_by(
+        testbed().judge_by(
             make_matching_reference(buffers_, copies_of(kernel.expected), kernel.tolerance, "the expected file"));
     }
 }
 
 // An element that it does not write keeps the poison of the last run, which the next check's first run does not have.
 void UserFixture::adopt_outputs(const Plan& plan, const UserProgram& program) {
-    trial().judge_by(make_matching_reference(buffers_, {}, std::nullopt, ""));
+    testbed().judge_by(make_matching_reference(buffers_, {}, std::nullopt, ""));
     find_user_error(plan, program, Check::quick);
-    trial().judge_by(
+    testbed().judge_by(
         make_matching_reference(buffers_, outputs(), kernel_.tolerance, "a run of the first configuration"));
 }
 
@@ -48,7 +48,7 @@ HostBuffers UserFixture::outputs() {
     HostBuffers copies;
     for (std::size_t at = 0; at < buffers_.size(); ++at) {
         if (buffers_[at].access == Access::write) {
-            copies.push_back(copy_of(trial().host()[at]));
+            copies.push_back(copy_of(testbed().host()[at]));
         }
     }
     return copies;

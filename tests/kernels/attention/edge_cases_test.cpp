@@ -56,11 +56,11 @@ public:
                 std::ranges::copy(host_[at].span(), inputs.emplace_back(buffers_[at].bytes).data());
             }
         }
-        Trial trial(target().session, plan_.problem, std::move(inputs));
-        const auto error = trial.find_error(plan_, Program(target().session, plan_));
+        Testbed testbed(target().session, plan_.problem, std::move(inputs));
+        const auto error = testbed.find_error(plan_, Program(target().session, plan_));
         CHECK_MESSAGE(!error, error.value_or(""), " in ", text_of(plan_));
         std::vector<double> values(buffers_[wanted].bytes / size_of(buffers_[wanted].dtype));
-        Codec<double>(buffers_[wanted].dtype).read(trial.host()[wanted].data(), 1, values.size(), values.data());
+        Codec<double>(buffers_[wanted].dtype).read(testbed.host()[wanted].data(), 1, values.size(), values.data());
         return values;
     }
 

@@ -43,7 +43,7 @@ private:
 
 std::string error_of(const Plan& plan) {
     const Session& session = target().session;
-    return Trial(session, plan.problem).find_error(plan, Program(session, plan)).value_or("");
+    return Testbed(session, plan.problem).find_error(plan, Program(session, plan)).value_or("");
 }
 
 } // namespace

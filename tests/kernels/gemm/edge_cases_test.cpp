@@ -22,11 +22,11 @@ std::vector<double> multiply(const Plan& plan, const std::vector<double>& x, con
     for (const std::vector<double>* const values : {&x, &w}) {
         codec.write(values->data(), values->size(), inputs.emplace_back(values->size() * size_of(type)).data());
     }
-    Trial trial(target().session, plan.problem, std::move(inputs));
-    const auto error = trial.find_error(plan, Program(target().session, plan));
+    Testbed testbed(target().session, plan.problem, std::move(inputs));
+    const auto error = testbed.find_error(plan, Program(target().session, plan));
     CHECK_MESSAGE(!error, error.value_or(""), " in ", text_of(plan));
-    std::vector<double> y(trial.host().back().size() / size_of(type));
-    codec.read(trial.host().back().data(), 1, y.size(), y.data());
+    std::vector<double> y(testbed.host().back().size() / size_of(type));
+    codec.read(testbed.host().back().data(), 1, y.size(), y.data());
     return y;
 }
 
@@ -91,9 +91,9 @@ TEST_CASE("gemm: with batch_invariant a row's result does not change with m or n
     const auto first_output = [&](u64 m, u64 n) {
         const Plan plan =
             plan_for(fmt::format(R"("m": {}, "n": {}, "k": {}, "dtype": "f32", "batch_invariant": true)", m, n, k));
-        Trial trial(target().session, plan.problem);
-        CHECK(!trial.find_error(plan, Program(target().session, plan)));
-        return format_element(DType::f32, trial.host().back().data());
+        Testbed testbed(target().session, plan.problem);
+        CHECK(!testbed.find_error(plan, Program(target().session, plan)));
+        return format_element(DType::f32, testbed.host().back().data());
     };
     CHECK(first_output(1, 2) == first_output(11, 2));
     CHECK(first_output(1, 2) == first_output(3, 40));
@@ -107,15 +107,15 @@ TEST_CASE("gemm: 200 calls give 200 identical results") {
             plan_for(fmt::format(R"("m": 3, "n": {}, "k": {}, "dtype": "f32", "splits": 4, "finish": "{}")",
                                  session.emulated() ? 2 : 500, k, finish));
         const Program program(session, plan);
-        Trial trial(session, plan.problem);
-        REQUIRE(!trial.find_error(plan, program));
-        const HostMemory& first = trial.host().back();
+        Testbed testbed(session, plan.problem);
+        REQUIRE(!testbed.find_error(plan, program));
+        const HostMemory& first = testbed.host().back();
         const HostMemory again(first.size());
         int identical = 0;
         for (int call = 0; call < 200; ++call) {
-            session.gpu().fill(trial.device().back(), std::byte{0xff}, first.size());
-            program.enqueue(trial.device(), session.gpu().stream());
-            session.gpu().copy(again.data(), trial.device().back(), first.size());
+            session.gpu().fill(testbed.device().back(), std::byte{0xff}, first.size());
+            program.enqueue(testbed.device(), session.gpu().stream());
+            session.gpu().copy(again.data(), testbed.device().back(), first.size());
             identical += std::ranges::equal(first.span(), again.span()) ? 1 : 0;
         }
         CHECK(identical == 200);

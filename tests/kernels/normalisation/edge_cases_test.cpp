@@ -62,7 +62,7 @@ void check_two_values(std::string_view keys, const std::vector<TwoValues>& rows,
             .write(inputs[input].data(), inputs[input].size(), supplied.emplace_back(4 * inputs[input].size()).data());
     }
     const auto error =
-        Trial(target().session, plan.problem, std::move(supplied), {.offset = 1}).find_error(plan, program, 0);
+        Testbed(target().session, plan.problem, std::move(supplied), {.offset = 1}).find_error(plan, program, 0);
     CHECK_MESSAGE(!error, error.value_or(""));
 }
 

@@ -47,10 +47,10 @@ TEST_CASE("MI200 takes subnormal halves for zeros, MI300 does not, and the check
         for (const Halves& halves : operands) {
             std::ranges::copy(std::as_bytes(std::span(halves)), inputs.emplace_back(2 * halves.size()).data());
         }
-        Trial trial(target().session, plan.problem, std::move(inputs), {});
-        CHECK(trial.find_error(plan, Program(target().session, plan), 0).value_or("") == "");
+        Testbed testbed(target().session, plan.problem, std::move(inputs), {});
+        CHECK(testbed.find_error(plan, Program(target().session, plan), 0).value_or("") == "");
         std::uint16_t first = 0;
-        std::memcpy(&first, trial.host().back().span().data(), sizeof first);
+        std::memcpy(&first, testbed.host().back().span().data(), sizeof first);
         return first;
     };
     struct Case {

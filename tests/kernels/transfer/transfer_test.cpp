@@ -166,7 +166,7 @@ TEST_CASE("copy and fill: the check finds a byte that is missed, and one written
     const transfer::Problem problem{.op = Op::fill, .region = {100, 2, 1}, .destination = {60, 110}, .value = 1};
     const Plan sound = plan_with(problem, {Mode::kernel, 64, 32});
     const auto error_of = [&](const Plan& plan) {
-        return Trial(session, sound.problem).find_error(sound, Program(session, plan)).value_or("");
+        return Testbed(session, sound.problem).find_error(sound, Program(session, plan)).value_or("");
     };
     Plan plan = sound;
     plan.launches.pop_back();
@@ -176,7 +176,7 @@ TEST_CASE("copy and fill: the check finds a byte that is missed, and one written
 
     const Plan copy = plan_with({.region = {100, 1, 1}, .source = {1}}, {Mode::fused, 64, 32});
     const Program shifted(session, plan_with({.region = {100, 1, 1}}, {Mode::fused, 64, 32}));
-    CHECK(contains(Trial(session, copy.problem).find_error(copy, shifted).value_or(""), "byte 0 of the destination"));
+    CHECK(contains(Testbed(session, copy.problem).find_error(copy, shifted).value_or(""), "byte 0 of the destination"));
 }
 
 } // namespace splitplan::test

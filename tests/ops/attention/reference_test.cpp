@@ -17,7 +17,7 @@ Plan plan_for(std::string_view fields) {
 /// What the check of `claimed` says when `run` is what runs.
 std::string verdict(const Plan& claimed, const Plan& run) {
     static const Session session(BackendKind::emulator);
-    return Trial(session, claimed.problem).find_error(claimed, Program(session, run), 8).value_or("right");
+    return Testbed(session, claimed.problem).find_error(claimed, Program(session, run), 8).value_or("right");
 }
 
 } // namespace

@@ -9,7 +9,7 @@ TEST_CASE("gemm: the check tells a right kernel from one that drops a single pro
         R"({"op": "gemm", "m": 1, "n": 1, "k": 40000, "dtype": "bf16", "splits": 2, "finish": "second_launch"})",
         "h100");
     const auto verdict = [&](const Plan& run) {
-        return Trial(session, plan.problem).find_error(plan, Program(session, run), 4).value_or("right");
+        return Testbed(session, plan.problem).find_error(plan, Program(session, run), 4).value_or("right");
     };
     CHECK(verdict(plan) == "right");
 
