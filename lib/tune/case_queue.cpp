@@ -42,9 +42,14 @@ TimingKey CaseQueue::key_of(const TimedCandidate& candidate) {
             candidate.kernel};
 }
 
+/// splitplan's kernel is only a yardstick for a user's, and one time of it must not outdate its tuning.
+bool CaseQueue::refreshes(const TimedCandidate& candidate) const {
+    return settings_.refresh && (candidate.user || !settings_.worker.user);
+}
+
 /// Fills in the timing, if the store has it.
 bool CaseQueue::resume(TimedCandidate& candidate) {
-    const bool may_resume = store_ && !settings_.refresh && !candidate.resumed;
+    const bool may_resume = store_ && !refreshes(candidate) && !candidate.resumed;
     if (const auto stored = may_resume ? store_->find(key_of(candidate)) : std::nullopt) {
         store_->decode([&] { candidate.timing = timing_from_json(parse_json(stored->record)); });
         const Outcome outcome = candidate.timing.outcome;
@@ -92,11 +97,11 @@ StoredTiming CaseQueue::row_of(const TimedCandidate& candidate, bool untuned) {
     record.update(timing_to_json(timing));
     record["constraints"] = constraints_to_json(candidate.plan.problem);
     record["untuned"] = untuned;
-    record["refreshed"] = settings_.refresh;
+    record["refreshed"] = refreshes(candidate);
     // One date for a whole refresh keeps its cases of one problem from outdating each other.
     return {key_of(candidate), std::string(name_of(timing.outcome)),
             timing.ok() ? std::optional(timing.time.median) : std::nullopt, to_text(record),
-            settings_.refresh ? started_at_ : ""};
+            refreshes(candidate) ? started_at_ : ""};
 }
 
 void CaseQueue::keep(std::span<TimedCandidate* const> measured, const TimedCandidate* untuned) {

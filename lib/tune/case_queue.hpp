@@ -44,6 +44,7 @@ private:
     };
 
     TimingKey key_of(const TimedCandidate& candidate);
+    [[nodiscard]] bool refreshes(const TimedCandidate& candidate) const;
     bool resume(TimedCandidate& candidate);
     std::vector<TimedCandidate*> resume(std::vector<TimedCandidate>& candidates);
     void keep(std::span<TimedCandidate* const> measured, const TimedCandidate* untuned);

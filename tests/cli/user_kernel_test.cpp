@@ -165,8 +165,9 @@ TEST_CASE("a refresh times the best few of a user's configurations again, with t
         echo '// edited' >>place.hpp
         splitplan tune --kernel sum.json --refresh --store s.db | jq -c --slurpfile old tuned.json \
             '[.kernel.digest != $old[0].kernel.digest, [.candidates[].resumed], any(.candidates[]; .split.chunk == $old[0].plan.split.chunk)]'
+        sqlite3 s.db "SELECT count(*) FROM timings WHERE record ->> 'kernel' IS NULL AND record ->> 'refreshed'"
         status splitplan tune --kernel base.json --refresh --store s.db --shape 5
-    )sh") == "[true,[false,false,false,false],true]\n2\n");
+    )sh") == "[true,[false,false,false,false],true]\n0\n2\n");
 }
 
 TEST_CASE("a mistake in a kernel file is named") {
