@@ -1,6 +1,7 @@
 #include "lib/tune/compare.hpp"
 #include "app/commands/all.hpp"
 #include "app/output.hpp"
+#include "lib/base/numbers.hpp"
 #include "lib/tune/range.hpp"
 
 #include <nlohmann/json.hpp>
@@ -26,8 +27,7 @@ constexpr auto compare_columns = std::to_array<Column>({
 
 Thresholds read_thresholds(const Arguments& arguments) {
     const auto percentage = [&](std::string_view field) {
-        const auto text = arguments.text(field);
-        return text ? std::optional(parse_percentage(field, *text)) : std::nullopt;
+        return parse_if_given(field, arguments.text(field), parse_percentage);
     };
     return {percentage("noise"), percentage("fail_over"), arguments.text("allow_removed").has_value()};
 }

@@ -76,31 +76,30 @@ Status for_each_entry(const Input& input, const EntryHandler& handle, const Comp
                       const std::function<void()>& idle, Rows rows) {
     EntryStream entries(input.bytes(), input.name(), idle, rows);
     Status worst = Status::ok;
-    for (bool any = false;;) {
+    bool any = false;
+    for (bool more = true; more;) {
         std::string place = input.name();
-        try {
-            if (!entries.next()) {
-                if (!any && worst == Status::ok) {
-                    complain(fmt::format("{}: it holds no plan and no problem", place));
-                    return Status::bad_input;
-                }
-                return worst;
+        const auto refusal = refusal_of([&] {
+            more = entries.next();
+            if (!more) {
+                return;
             }
             place += fmt::format(": line {}", entries.line());
             if (Json entry = entries.value(); !is_total(entry)) {
                 any = true;
                 worst = std::max(worst, handle(std::move(entry), place));
             }
-        } catch (const FatalError&) {
-            throw;
-        } catch (const Error& error) {
-            if (error.status() != Status::bad_input) {
-                throw;
-            }
-            complain(fmt::format("{}: {}", place, error.what()));
+        });
+        if (refusal) {
+            complain(fmt::format("{}: {}", place, *refusal));
             worst = Status::bad_input;
         }
     }
+    if (!any && worst == Status::ok) {
+        complain(fmt::format("{}: it holds no plan and no problem", input.name()));
+        return Status::bad_input;
+    }
+    return worst;
 }
 
 } // namespace splitplan

@@ -1,5 +1,6 @@
 #include "lib/output/dry_run.hpp"
 
+#include "lib/base/fatal_error.hpp"
 #include "lib/base/host/parallel.hpp"
 #include "lib/measure/bench.hpp"
 #include "lib/output/explain/drawing.hpp"
@@ -22,18 +23,16 @@ struct Slice {
     std::vector<std::string> refusals;
 
     void plan(const Batch& batch, u64 number, OutputFormat format) {
-        try {
+        const auto refusal = refusal_of([&] {
             Json json = plan_to_json(plan_for(batch.request(number), profiles));
             if (format == OutputFormat::json) {
                 lines.append(to_text(json)).push_back('\n');
             } else {
                 plans.push_back(std::move(json));
             }
-        } catch (const Error& error) {
-            if (error.status() != Status::bad_input) {
-                throw;
-            }
-            refusals.push_back(batch.describe(number) + error.what());
+        });
+        if (refusal) {
+            refusals.push_back(batch.describe(number) + *refusal);
         }
     }
 
@@ -108,11 +107,9 @@ Status write_configurations(const UserSetup& setup, const Cases& cases,
     Status status = Status::ok;
     const auto list_batch = [&](const Batch& batch) {
         for (u64 number = batch.first; number < batch.first + batch.size(); ++number) {
-            try {
-                list(problem_in(batch.request(number)), number);
-            } catch (const Error& error) {
-                complain(batch.describe(number) + error.what());
-                status = std::max(status, error.status());
+            if (const auto refusal = refusal_of([&] { list(problem_in(batch.request(number)), number); })) {
+                complain(batch.describe(number) + *refusal);
+                status = Status::bad_input;
             }
         }
     };

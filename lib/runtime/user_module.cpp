@@ -1,5 +1,6 @@
 #include "lib/runtime/user_module.hpp"
 
+#include "lib/base/fatal_error.hpp"
 #include "lib/runtime/code_object.hpp"
 
 #include <algorithm>
@@ -64,14 +65,10 @@ UserBinary compile_user_source(BackendKind backend, const UserSource& source, st
     // hiprtc 5 finds a symbol only by the name as it would spell it, so there the signature points to the kernel.
     const std::span<const std::string> names = backend == BackendKind::cuda ? kernels : kernels.first(0);
     UserBinary binary;
-    try {
-        binary.code = CompileCache().compile(*load_backend(name_of(backend)).user_compiler(names), unit, device);
-    } catch (const Error& error) {
-        if (error.status() != Status::bad_input) {
-            throw;
-        }
+    const auto compiler = load_backend(name_of(backend)).user_compiler(names);
+    if (const auto log = refusal_of([&] { binary.code = CompileCache().compile(*compiler, unit, device); })) {
         refuse("source: {} does not compile for {}:\n{}", in_quotes(source.path().string()),
-               emulated ? "the emulator" : device.architecture, first_errors(error.what()));
+               emulated ? "the emulator" : device.architecture, first_errors(*log));
     }
     binary.kernels.resize(kernels.size());
     for (CompiledKernel& kernel : std::span(binary.kernels).first(names.size())) {

@@ -89,33 +89,39 @@ Shard Shard::parse(std::string_view text) {
     return shard;
 }
 
-std::vector<u64> parse_distinct_sizes(std::string_view field, std::span<const std::string> lists, u64 usual) {
-    constexpr u64 max_values = 4096;
-    std::vector<u64> values;
-    std::set<u64> seen;
-    for (const std::string& list : lists) {
-        const std::vector<std::string_view> items = split_list(field, list);
-        if (items.empty()) {
-            refuse("{}: the list is empty; give a number, or several with commas", field);
+std::vector<i64> distinct_values(std::string_view field, std::span<const std::string_view> items, u64 most) {
+    std::vector<i64> values;
+    std::set<i64> seen;
+    for (const std::string_view item : items) {
+        const bool is_range = item.find(':') != std::string_view::npos;
+        const Range range(field, is_range ? std::string(item) : fmt::format("{0}:{0}", parse_integer(field, item)));
+        if (range.size() > most - values.size()) {
+            refuse("{}: more than {} values; give fewer", field, most);
         }
-        for (const std::string_view item : items) {
-            const Range range(field, item.find(':') == std::string_view::npos
-                                         ? fmt::format("{0}:{0}", parse_size(field, item))
-                                         : std::string(item));
-            if (range.size() > max_values - values.size()) {
-                refuse("{}: more than {} values; give fewer", field, max_values);
-            }
-            for (u64 at = 0; at < range.size(); ++at) {
-                if (range[at] <= 0) {
-                    refuse("{}: {} is not allowed; give 1 or more", field, range[at]);
-                }
-                if (seen.insert(range[at]).second) {
-                    values.push_back(range[at]);
-                }
+        for (u64 at = 0; at < range.size(); ++at) {
+            if (seen.insert(range[at]).second) {
+                values.push_back(range[at]);
             }
         }
     }
-    return values.empty() ? std::vector{usual} : values;
+    return values;
+}
+
+std::vector<u64> parse_distinct_sizes(std::string_view field, std::span<const std::string> lists, u64 usual) {
+    constexpr u64 max_values = 4096;
+    std::vector<std::string_view> items;
+    for (const std::string& list : lists) {
+        const std::vector<std::string_view> more = split_list(field, list);
+        if (more.empty()) {
+            refuse("{}: the list is empty; give a number, or several with commas", field);
+        }
+        items.insert(items.end(), more.begin(), more.end());
+    }
+    const std::vector<i64> values = distinct_values(field, items, max_values);
+    if (!values.empty() && std::ranges::min(values) < 1) {
+        refuse("{}: {} is not allowed; give 1 or more", field, std::ranges::min(values));
+    }
+    return values.empty() ? std::vector{usual} : std::vector<u64>(values.begin(), values.end());
 }
 
 } // namespace splitplan

@@ -25,7 +25,10 @@ private:
     u64 size_ = 1;
 };
 
-/// The values of some lists of sizes and ranges, each once, in the order given; or `usual` if there is no list.
+/// The values of some numbers and ranges, each once, in the order given.
+std::vector<i64> distinct_values(std::string_view field, std::span<const std::string_view> items, u64 most);
+
+/// The same for lists of sizes; or `usual` if there is no list.
 std::vector<u64> parse_distinct_sizes(std::string_view field, std::span<const std::string> lists, u64 usual);
 
 /// `2`, `2s`, `500ms`, `1.5m` or `1h`, in seconds.

@@ -1,5 +1,6 @@
 #include "lib/tune/sweep.hpp"
 
+#include "lib/base/fatal_error.hpp"
 #include "lib/tune/case_json.hpp"
 
 namespace splitplan {
@@ -86,32 +87,31 @@ TimedCandidates Sweep::enter(const Request& request) {
 void Sweep::add(const Json& labels, const std::string& place, const std::function<Request()>& read) {
     std::optional<Problem> problem;
     TimedCandidates candidates;
-    try {
+    const auto refusal = refusal_of([&] {
         const Request request = read();
         problem = problem_of(request);
         if (measurement_.drive) {
             drive(labels, place, request);
-            return;
+        } else {
+            candidates = enter(request);
         }
-        candidates = enter(request);
-    } catch (const FatalError&) {
-        throw;
-    } catch (const Error& error) {
-        if (error.status() != Status::bad_input || lone_) {
-            throw;
-        }
-        queue_.add({}, [=, this, why = std::string(error.what())](std::span<const TimedCandidate> /*none*/) {
+    });
+    if (refusal && lone_) {
+        refuse("{}", *refusal);
+    }
+    if (refusal) {
+        queue_.add({}, [=, this, why = *refusal](std::span<const TimedCandidate> /*none*/) {
             complain(place + why, Status::bad_input);
             write(refusal_record(labels, problem, why), false);
         });
-        return;
+    } else if (!measurement_.drive) {
+        queue_.add(std::move(candidates.list),
+                   [=, this, considered = candidates.considered](std::span<const TimedCandidate> timed) {
+                       complain_of(timed, place);
+                       write(measurement_.record(labels, timed, considered, queue_),
+                             !std::ranges::all_of(timed, &TimedCandidate::resumed));
+                   });
     }
-    queue_.add(std::move(candidates.list),
-               [=, this, considered = candidates.considered](std::span<const TimedCandidate> timed) {
-                   complain_of(timed, place);
-                   write(measurement_.record(labels, timed, considered, queue_),
-                         !std::ranges::all_of(timed, &TimedCandidate::resumed));
-               });
 }
 
 void Sweep::complain_of(std::span<const TimedCandidate> candidates, const std::string& place) {

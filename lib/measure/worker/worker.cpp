@@ -1,5 +1,6 @@
 #include "lib/measure/worker/worker.hpp"
 
+#include "lib/base/fatal_error.hpp"
 #include "lib/measure/bench.hpp"
 #include "lib/measure/user/user_fixture.hpp"
 #include "splitplan/json/plan.hpp"
@@ -75,17 +76,14 @@ private:
     }
 
     Json inspect(const Json& job) {
-        try {
-            const UserBinary& binary =
-                binary_of(decode_build(job["build"].get<std::string>()), device_from_json(job["device"]));
-            return {{"registers", binary.kernels.front().registers},
-                    {"shared_bytes", binary.kernels.front().shared_bytes}};
-        } catch (const Error& error) {
-            if (error.status() != Status::bad_input) {
-                throw;
-            }
-            return {{"refusal", error.what()}};
-        }
+        Json answer;
+        const auto refusal = refusal_of([&] {
+            const CompiledKernel& first =
+                binary_of(decode_build(job["build"].get<std::string>()), device_from_json(job["device"]))
+                    .kernels.front();
+            answer = {{"registers", first.registers}, {"shared_bytes", first.shared_bytes}};
+        });
+        return refusal ? Json{{"refusal", *refusal}} : answer;
     }
 
     void send_outputs() const {
@@ -158,13 +156,8 @@ private:
     std::optional<Sample> admit(std::size_t at, const Json& entry) {
         Plan& plan = candidates_[at].plan;
         announce(at, false);
-        try {
-            load(at, entry);
-        } catch (const Error& error) {
-            if (error.status() != Status::bad_input) {
-                throw;
-            }
-            candidates_[at].timing = {Outcome::refused, error.what()};
+        if (const auto refusal = refusal_of([&] { load(at, entry); })) {
+            candidates_[at].timing = {Outcome::refused, *refusal};
             return std::nullopt;
         }
         if (!passes(at, Fixture::Check::quick)) {
@@ -217,20 +210,15 @@ private:
                  .eligible = entry["eligible"] == true});
         }
         programs_.resize(candidates_.size());
-        try {
+        const auto refusal = refusal_of([&] {
             set_up(candidates_.front().plan, profile);
             run_race(job);
-        } catch (const Error& error) {
-            if (error.status() != Status::bad_input) {
-                throw;
-            }
-            std::ranges::for_each(candidates_,
-                                  [&](TimedCandidate& each) { each.timing = {Outcome::refused, error.what()}; });
-        }
+        });
         programs_.clear();
         Json timings = Json::array();
         for (const TimedCandidate& each : candidates_) {
-            timings.emplace_back(timing_to_json(each.timing))["samples_us"] = each.samples_us;
+            timings.emplace_back(timing_to_json(refusal ? Timing{Outcome::refused, *refusal}
+                                                        : each.timing))["samples_us"] = each.samples_us;
         }
         return timings;
     }

@@ -11,7 +11,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace splitplan {
 
@@ -48,35 +47,21 @@ std::vector<Expression> expressions_at(const Fields& fields, std::string_view ke
     return expressions;
 }
 
-/// Numbers, lists and ranges as in a sweep; each value once, in the order given.
-std::vector<i64> distinct_values(std::string_view key, std::span<const std::string> lists) {
-    std::vector<i64> values;
-    std::unordered_set<i64> seen;
-    const auto add = [&](i64 value) {
+std::vector<i64> parameter_values(std::string_view key, std::span<const std::string> lists) {
+    std::vector<std::string_view> items;
+    for (const std::string& list : lists) {
+        std::ranges::copy(split_values(key, list), std::back_inserter(items));
+    }
+    std::ranges::replace(items, std::string_view("true"), std::string_view("1"));
+    std::ranges::replace(items, std::string_view("false"), std::string_view("0"));
+    std::vector<i64> values = distinct_values(key, items, max_sweep_cases);
+    if (values.empty()) {
+        refuse("{}: it has no value; give one or more", key);
+    }
+    for (const i64 value : values) {
         if (std::abs(static_cast<double>(value)) >= Formula::limit) {
             refuse("{}: {} is too large; stay below 2^53", key, value);
         }
-        if (seen.insert(value).second) {
-            values.push_back(value);
-        }
-    };
-    for (const std::string& list : lists) {
-        for (const std::string_view item : split_values(key, list)) {
-            if (item.find(':') == std::string_view::npos) {
-                add(item == "true" || item == "false" ? static_cast<i64>(item == "true") : parse_integer(key, item));
-                continue;
-            }
-            const Range range(key, item);
-            if (saturating_add(values.size(), range.size()) > max_sweep_cases) {
-                refuse("{}: it has more than the limit of {} values", key, max_sweep_cases);
-            }
-            for (u64 at = 0; at < range.size(); ++at) {
-                add(range[at]);
-            }
-        }
-    }
-    if (values.empty()) {
-        refuse("{}: it has no value; give one or more", key);
     }
     return values;
 }
@@ -172,15 +157,11 @@ KernelFile kernel_file_from(const Json& json, const std::filesystem::path& folde
         file.sizes[name] = static_cast<double>(sizes.need(name, &Fields::size));
     });
     for_each_name(fields, "parameters", [&](const Fields& parameters, const std::string& name) {
-        file.parameters.push_back({name, distinct_values(name, texts_at(parameters, name))});
+        file.parameters.push_back({name, parameter_values(name, texts_at(parameters, name))});
     });
     read_operation_keys(fields, file);
-    for (const i64 count :
-         fields.has("splits") ? distinct_values("splits", texts_at(fields, "splits")) : std::vector<i64>{}) {
-        if (count < 1) {
-            refuse("splits: {} is not allowed; give 1 or more", count);
-        }
-        file.splits.push_back(count);
+    if (const std::vector<std::string> counts = texts_at(fields, "splits"); !counts.empty()) {
+        file.splits = parse_distinct_sizes("splits", counts, 1);
     }
     for (const Json& launch : list_at(fields, "launches")) {
         file.launches.push_back(read_step(launch, file.launches.size()));
@@ -242,7 +223,7 @@ std::vector<KernelFile::Parameter> with_settings(std::vector<KernelFile::Paramet
                    names.empty() ? "it has none" : suggest(name, names));
         }
         lists[name].emplace_back(setting.substr(equals + 1));
-        found->values = distinct_values(name, lists[name]);
+        found->values = parameter_values(name, lists[name]);
     }
     return parameters;
 }
