@@ -1,13 +1,18 @@
 // Every configuration of the example kernels was timed on an H100, with a cold cache. In each file of
 // tests/data/examples-h100 the first line has the axes of the grid. Each other line has a point and its microseconds,
-// and, if the kernel splits an axis, its tile, blocks_per_cu, block_size and chunk.
+// and, if the kernel splits an axis, its tile, blocks_per_cu, block_size and chunk. other_shapes.jsonl has
+// some configurations on shapes that were timed after the model was written.
 
+#include "lib/measure/statistics.hpp"
 #include "lib/tune/user/grid_search.hpp"
 #include "support/process.hpp"
 #include "support/support.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <iterator>
 #include <map>
 #include <set>
@@ -73,8 +78,7 @@ double median_estimate_error(std::string_view name, std::string_view problem) {
                       "h100");
         errors.push_back(std::abs(plan.estimate.time_us / time - 1));
     }
-    std::ranges::sort(errors);
-    return errors[errors.size() / 2];
+    return summarise(errors).median;
 }
 
 } // namespace
@@ -98,6 +102,18 @@ TEST_CASE("the estimate for a tile follows the examples' recorded times") {
     CHECK(median_estimate_error(
               "split_k", R"("op": "gemm", "m": 4, "n": 2048, "k": 8192, "dtype": "f32", "finish": "single_launch")") <
           0.15);
+}
+
+TEST_CASE("the estimate for a tile holds on other shapes") {
+    std::ifstream file(SPLITPLAN_SOURCE_DIR "/tests/data/examples-h100/other_shapes.jsonl");
+    std::map<std::string, std::vector<double>> errors;
+    for (std::string line; std::getline(file, line);) {
+        const Json timed = Json::parse(line);
+        const double estimate_us = plan_from(timed["problem"].dump(), "h100").estimate.time_us;
+        errors[timed["problem"]["op"]].push_back(std::abs(estimate_us / timed["time_us"].get<double>() - 1));
+    }
+    CHECK(summarise(errors.at("sum")).median < 0.10);
+    CHECK(summarise(errors.at("gemm")).median < 0.15);
 }
 
 } // namespace splitplan::test
