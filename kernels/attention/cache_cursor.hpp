@@ -1,36 +1,62 @@
 #pragma once
 
 #include "kernels/attention/staged_rows.hpp"
-#include "kernels/core/matrix_tile.hpp"
 
 namespace splitplan::kernels {
 
-/// Walks one wave through a segment, `Config::unroll` tiles of keys a step, and fetches their rows of K and V. It reads
-/// nothing outside the segment, in the cache or in the block table. The whole wave must make each call.
-template <class Config>
+/// Walks a wave or a block of `Copiers` threads through a segment, `Config::unroll` tiles of keys a step, and fetches
+/// their rows of K and V. Waves take turns at the steps. It reads nothing outside the segment, in the cache or in the
+/// block table. All the copiers must make each call.
+template <class Config, u32 Copiers>
 class CacheCursor {
 public:
     static constexpr u32 step_keys = Config::unroll * tile_keys;
-    static constexpr u32 stride = Config::block / Config::wave * step_keys;
-    using Rows = StagedRows<Config, step_keys>;
+    static constexpr u32 stride = Config::block / Copiers * step_keys;
+    using Keys = StagedRows<Config, KeyInput<Config>, step_keys, Copiers>;
+    using Values = StagedRows<Config, ValueInput<Config>, step_keys, Copiers>;
+
+    /// A step's V follows its K, unless it is a part of it.
+    static constexpr u32 values_offset = Config::latent ? 0 : Keys::bytes;
+    static constexpr u32 slots = Keys::slots + (Config::latent ? 0 : Values::slots);
 
     /// The segment must reach `key`.
-    SPLITPLAN_FN CacheCursor(const AttentionParameters<Config>& parameters, u32 sequence, u32 kv_head, u32 key, u32 end)
-        : extents_(parameters.extents), key_(key), last_(end - 1),
-          origin_(sequence * extents_.sequence_stride + kv_head * extents_.head_stride) {
-        if constexpr (Config::paged) {
-            table_ = parameters.block_table() + sequence * extents_.table_width;
-            page_ = load_word(table_ + page_and_row(key_).quotient);
-        }
+    SPLITPLAN_FN CacheCursor(const AttentionParameters<Config>& parameters, const AttentionTask& task, u32 key)
+        : parameters_(parameters), table_(parameters, task.sequence), key_(key), last_(task.keys.end - 1),
+          key_origin_(KeyInput<Config>::origin(parameters.extents, task.sequence, task.kv_head)),
+          value_origin_(ValueInput<Config>::origin(parameters.extents, task.sequence, task.kv_head)),
+          page_(table_.page_of(key_to_find(key))) {
         find_rows();
     }
 
-    /// From this step's first key to the end of the segment.
-    [[nodiscard]] SPLITPLAN_FN u32 keys_left() const { return last_ - key_ + 1; }
+    [[nodiscard]] SPLITPLAN_FN u32 key() const { return key_; }
+    [[nodiscard]] SPLITPLAN_FN bool has_step() const { return key_ <= last_; }
+    [[nodiscard]] SPLITPLAN_FN bool has_next_step() const { return key_ + stride <= last_; }
 
     template <class Copies>
-    SPLITPLAN_FN void fetch(Copies&& copies, const typename Config::Element* tensor, const Rows& rows) const {
-        rows.template fetch<Fetch::once>(copies, tensor, origin_, extents_.key_stride, rows_, keys_left());
+    SPLITPLAN_FN void fetch_keys(Copies&& copies, u8* step) const {
+        Keys(step).template fetch<kind>(copies, KeyInput<Config>::tensor(parameters_), key_origin_, rows_,
+                                        last_ - key_ + 1);
+    }
+
+    template <class Copies>
+    SPLITPLAN_FN void fetch_values(Copies&& copies, u8* step) const {
+        if constexpr (!Config::latent) {
+            Values(step + values_offset)
+                .template fetch<kind>(copies, ValueInput<Config>::tensor(parameters_), value_origin_, rows_,
+                                      last_ - key_ + 1);
+        }
+    }
+
+    // Without asynchronous copies a step waits in `HeldCopies`. NVRTC refuses to instantiate a generic lambda, so call
+    // these in discarded branches.
+    template <class Held>
+    SPLITPLAN_FN void load(Held& held, u8* step) const {
+        held.load([&](auto copies) { fetch_held(copies, step); });
+    }
+
+    template <class Held>
+    SPLITPLAN_FN void store(Held& held, u8* step) const {
+        held.store([&](auto copies) { fetch_held(copies, step); });
     }
 
     SPLITPLAN_FN void advance() {
@@ -39,33 +65,42 @@ public:
     }
 
 private:
-    static_assert(step_keys <= Config::wave, "a lane looks up the page of one key");
+    static constexpr Fetch kind = Config::passes == 1 ? Fetch::once : Fetch::reused;
+    static constexpr u32 lane_rows = Keys::lane_rows;
+    static_assert(lane_rows <= Keys::row_lanes, "each of a row's lanes looks up the page of one of their rows");
 
-    [[nodiscard]] SPLITPLAN_FN auto page_and_row(u32 first_key) const {
-        return extents_.page_size.divide(lesser(first_key + thread_index().x % step_keys, last_));
+    /// K and V are asked for together. Loads return in order, so a wait for V would also wait for a later K that the
+    /// compiler cannot be sure was asked for.
+    template <class Copies>
+    SPLITPLAN_FN void fetch_held(Copies copies, u8* step) const {
+        fetch_keys(copies, step);
+        fetch_values(copies.after(Keys::slots), step);
     }
 
-    /// The table is read a step ahead, so that copies do not wait for it. A page outside the pool is clamped, so that
-    /// a bad table cannot cause a fault.
+    [[nodiscard]] SPLITPLAN_FN u32 key_to_find(u32 first_key) const {
+        return lesser(first_key + Keys::row_of(thread_index().x % lane_rows), last_);
+    }
+
+    /// The table is read a step ahead, so that copies do not wait for it.
     SPLITPLAN_FN void find_rows() {
-        u32 pool_row = 0;
-        if constexpr (Config::paged) {
-            pool_row = lesser(page_, extents_.pages - 1) * extents_.page_size.value + page_and_row(key_).remainder;
-            page_ = load_word(table_ + page_and_row(key_ + stride).quotient);
-        }
+        const u32 found = table_.row_of(key_to_find(key_), page_);
+        page_ = table_.page_of(key_to_find(key_ + stride));
         SPLITPLAN_UNROLL
-        for (int number = 0; number < Rows::lane_rows; ++number) {
-            const u32 key = Rows::row_of(number);
-            rows_[number] = Config::paged ? shuffle_from<Config::wave>(pool_row, key) : lesser(key_ + key, last_);
+        for (u32 number = 0; number < lane_rows; ++number) {
+            if constexpr (Config::paged && lane_rows > 1) {
+                rows_[number] = shuffle_xor(found, static_cast<int>(thread_index().x % lane_rows ^ number));
+            } else {
+                rows_[number] = Config::paged ? found : lesser(key_ + Keys::row_of(number), last_);
+            }
         }
     }
 
-    const AttentionExtents& extents_;
+    const AttentionParameters<Config>& parameters_;
+    PageTable<Config> table_;
     u32 key_, last_;
-    u64 origin_;
-    u32 rows_[Rows::lane_rows] = {};
-    const i32* table_ = nullptr;
-    u32 page_ = 0;
+    u64 key_origin_, value_origin_;
+    u32 page_;
+    u32 rows_[lane_rows] = {};
 };
 
 } // namespace splitplan::kernels

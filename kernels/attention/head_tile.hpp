@@ -1,55 +1,37 @@
 #pragma once
 
-#include "kernels/attention/results.hpp"
-#include "kernels/attention/staged_rows.hpp"
+#include "kernels/attention/memory.hpp"
+#include "kernels/attention/softmax.hpp"
 #include "kernels/core/matrix_tile.hpp"
 
 namespace splitplan::kernels {
 
-/// The running softmax of one tile of query heads, spread over a wave's registers.
+/// The running softmax of one tile of query rows, spread over a wave's registers. Where waves share the rows' columns,
+/// they take turns at runs of strips.
 ///
-/// The heads are the narrow operand of both multiplies, scores = K q and sums = V' weights, so a small group wastes
+/// The rows are the narrow operand of both multiplies, scores = K q and sums = V' weights, so a small group wastes
 /// little. The whole wave must make each call.
 template <class Config>
 class HeadTile {
 public:
-    using Tile = MatrixTile<typename Config::Element, Config::wave, Config::matrix>;
-    using Scores = typename Tile::Sums[Config::unroll];
+    using Tile = MatrixTile<typename Config::Operand, Config::wave, Config::matrix>;
 
-    /// The strips of a row that one lane holds: the parts share a row of q or K, and the lines a row of V.
-    static constexpr int key_strips = (Config::head_dim / strip_width + Tile::parts - 1) / Tile::parts;
-    static constexpr int value_strips = (Config::head_dim / strip_width + Tile::lines - 1) / Tile::lines;
+    /// The lanes that share a row of V, and the strips of it that each holds.
+    static constexpr int value_lanes = Tile::lines * Config::column_parts;
+    static constexpr int value_strips = (Config::value_dim / strip_width + value_lanes - 1) / value_lanes;
 
     /// Multiplies that a strip of V feeds. In multiply `m`, wide row `r` of a lane is element `r * that + m`.
     static constexpr int strip_multiplies = strip_width / Tile::wide_rows;
 
-    SPLITPLAN_FN HeadTile() {
-        SPLITPLAN_UNROLL
-        for (f32& row_max : row_max_) {
-            row_max = no_row_max;
-        }
-    }
+    static SPLITPLAN_FN u32 column_part() { return thread_index().x / Config::wave % Config::column_parts; }
 
-    /// Turns scores into scaled weights, and brings the state to their row max.
-    SPLITPLAN_FN void weigh(Scores& scores) {
+    /// Turns a step's scores into scaled weights, and brings the state to their row max.
+    SPLITPLAN_FN void weigh(typename Tile::Sums* scores) {
         SPLITPLAN_UNROLL
         for (int own = 0; own < Tile::narrow_rows; ++own) {
-            f32 row_max = row_max_[own];
-            SPLITPLAN_UNROLL
-            for (int at = own; at < 4 * Config::unroll; at += Tile::narrow_rows) {
-                row_max = max_or_nan(row_max, scores[at / 4][at % 4]);
-            }
-            row_max = across_keys<true>(row_max);
-            const f32 decay = fast_exp2(row_max_[own] - row_max);
-            row_max_[own] = row_max;
-            row_sum_[own] *= decay;
-            SPLITPLAN_UNROLL
-            for (int at = own; at < 4 * Config::unroll; at += Tile::narrow_rows) {
-                f32& score = scores[at / 4][at % 4];
-                score = fast_exp2(score - row_max);
-                row_sum_[own] += score;
-                score *= weight_scale<typename Config::Element>;
-            }
+            constexpr int per_tile = 4 / Tile::narrow_rows;
+            const f32 decay = rows_[own].template weigh<per_tile * Config::unroll>(
+                [&](int at) -> f32& { return scores[at / per_tile][at % per_tile * Tile::narrow_rows + own]; });
             SPLITPLAN_UNROLL
             for (int at = own; at < 4 * multiplies; at += Tile::narrow_rows) {
                 sums_[at / 4][at % 4] *= decay;
@@ -67,11 +49,11 @@ public:
     SPLITPLAN_FN void absorb(const HeadTile& other) {
         SPLITPLAN_UNROLL
         for (int own = 0; own < Tile::narrow_rows; ++own) {
-            const f32 row_max = max_or_nan(row_max_[own], other.row_max_[own]);
-            const f32 decay = fast_exp2(row_max_[own] - row_max);
-            const f32 weight = fast_exp2(other.row_max_[own] - row_max);
-            row_max_[own] = row_max;
-            row_sum_[own] = multiply_add(other.row_sum_[own], weight, row_sum_[own] * decay);
+            Row& row = rows_[own];
+            const f32 row_max = max_or_nan(row.row_max, other.rows_[own].row_max);
+            const f32 decay = fast_exp2(row.row_max - row_max);
+            const f32 weight = fast_exp2(other.rows_[own].row_max - row_max);
+            row = {row_max, multiply_add(other.rows_[own].row_sum, weight, row.row_sum * decay)};
             SPLITPLAN_UNROLL
             for (int at = own; at < 4 * multiplies; at += Tile::narrow_rows) {
                 f32& sum = sums_[at / 4][at % 4];
@@ -80,37 +62,26 @@ public:
         }
     }
 
-    /// Writes a row of `state_row_floats` for each of the tile's first `heads`.
-    SPLITPLAN_FN void store(f32* rows, u32 heads) {
-        SPLITPLAN_UNROLL
-        for (f32& row_sum : row_sum_) {
-            row_sum = across_keys<false>(row_sum);
-        }
+    /// Writes this wave's columns of the block's state rows from `first_row` on.
+    SPLITPLAN_FN void store(f32* states, u32 first_row) const {
         SPLITPLAN_UNROLL
         for (int own = 0; own < Tile::narrow_rows; ++own) {
-            if (Tile::narrow_row_of(own) < heads) {
-                f32* const row = rows + Tile::narrow_row_of(own) * state_row_floats(Config::head_dim);
-                store_sums(own, row);
-                if (thread_index().x % Config::wave < Tile::narrow_period) {
-                    *reinterpret_cast<Floats<2>*>(row + Config::head_dim) = {{row_max_[own], row_sum_[own]}};
+            const Floats<2> row_stats = rows_[own].total();
+            const u32 row = first_row + Tile::narrow_row_of(own);
+            if (row < Config::block_rows) {
+                f32* const state = states + row * state_row_floats(Config::value_dim);
+                store_sums(own, state);
+                if (thread_index().x % (Config::wave * Config::column_parts) < Tile::narrow_period) {
+                    *reinterpret_cast<Floats<2>*>(state + Config::value_dim) = row_stats;
                 }
             }
         }
     }
 
 private:
-    static constexpr int multiplies = value_strips * strip_multiplies;
+    using Row = RowSoftmax<typename Config::Operand, Tile::narrow_period, Config::wave>;
 
-    /// The largest or the sum, over the lanes that hold the same head.
-    template <bool Largest>
-    static SPLITPLAN_FN f32 across_keys(f32 value) {
-        SPLITPLAN_UNROLL
-        for (int distance = Tile::narrow_period; distance < Config::wave; distance *= 2) {
-            const auto other = reinterpret_bits<f32>(shuffle_xor(reinterpret_bits<u32>(value), distance));
-            value = Largest ? max_or_nan(value, other) : value + other;
-        }
-        return value;
-    }
+    static constexpr int multiplies = value_strips * strip_multiplies;
 
     SPLITPLAN_FN void store_sums(int own, f32* row) const {
         SPLITPLAN_UNROLL
@@ -118,19 +89,19 @@ private:
             const u32 wide_row = pinned(Tile::wide_row_of(sum));
             SPLITPLAN_UNROLL
             for (int multiply = 0; multiply < multiplies; multiply += 4) {
-                const u32 strip = multiply / strip_multiplies * Tile::lines + wide_row % Tile::lines;
+                const u32 strip =
+                    multiply / strip_multiplies * value_lanes + column_part() * Tile::lines + wide_row % Tile::lines;
                 const u32 element = wide_row / Tile::lines * strip_multiplies + multiply % strip_multiplies;
                 const auto* const four = sums_ + multiply;
                 const Floats<4> quad{{four[0][sum], four[1][sum], four[2][sum], four[3][sum]}};
-                if (strip * strip_width < Config::head_dim) {
+                if (strip * strip_width < Config::value_dim) {
                     *reinterpret_cast<Floats<4>*>(row + strip * strip_width + element) = quad;
                 }
             }
         }
     }
 
-    f32 row_max_[Tile::narrow_rows];
-    f32 row_sum_[Tile::narrow_rows] = {}; ///< Of this lane's keys only, until `store`.
+    Row rows_[Tile::narrow_rows];
     typename Tile::Sums sums_[multiplies] = {};
 };
 

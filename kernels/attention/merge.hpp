@@ -35,7 +35,7 @@ public:
 
         const u32 thread = block.remainder * Config::block + thread_index().x;
         const u32 lane = thread % Config::merge_lanes;
-        const u32 quads = extents.heads * Quad::a_head;
+        constexpr u32 quads = u32{Config::tokens} * Config::heads * Quad::per_row;
         const u32 number = lesser(thread / Config::merge_lanes, quads - 1); // Spare lanes must still shuffle.
         const Quad quad(parameters, sequence.number, number);
         const SoftmaxState state =

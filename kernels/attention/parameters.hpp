@@ -1,15 +1,26 @@
 #pragma once
 
-// What the planner passes to the attention kernels. Sizes and strides count elements.
+// What the planner passes to the attention kernels. A row of q or of the output is one head of one token.
 //
 // Each kernel also takes a `Config` that names
-//   Element, head_dim, matrix    the type, the head size and a `MatrixUnit`
+//   Element, Cache, Operand      the types of q and the output, of K and V, and of what the multiplies take
+//   heads, tokens, value_dim     the problem's sizes
 //   wave, block                  threads
-//   block_heads, unroll          query heads that a block takes, and tiles of keys that a wave has in flight
 //   lengths, listed              a `Lengths`, and the room for them in the parameter
 //   search_lanes, planned_starts as `LineSearch` has them
-//   paged, capped, with_lse      the problem's options
+//   latent, paged, with_lse, with_sinks   the problem's options
+//   run_floats                   the sums of one slot that are neighbours in the workspace
+// and for the first launch
+//   head_dim, group, page_size, capped    more of the problem
+//   q_spacing, k_spacing, v_spacing       each a `RowSpacing`
+//   matrix, memory               a `MatrixUnit` and an `AttentionMemory`
+//   block_rows, passes           the rows that a block takes, and the blocks that share a KV head's rows
+//   query_rows                   `block_rows`, rounded up to what the waves hold
+//   row_tiles, column_parts      the tiles of rows that a wave holds, and the waves that share their columns
+//   unroll                       tiles of keys in a step
+//   across_sequences             whether a work range may hold several segments
 //   in_laps                      whether a wave may get more than `most_unlapped_keys` of a segment
+// and for the second
 //   merge_lanes, merge_unroll    threads that merge four outputs, and segments that each has in flight
 //   merges_by_cut                whether a merge job is a cut between work ranges, not a sequence: the fewer of the two
 
@@ -26,7 +37,8 @@ using KeyRange = Interval<u32>;
 using Sequence = LineItem<u32>;
 
 struct KeyLimits {
-    u32 capacity, window;
+    u32 capacity;
+    u32 window; ///< The keys that a sequence's tokens see between them.
 
     [[nodiscard]] SPLITPLAN_FN KeyRange live_keys(i32 length) const {
         const u32 end = lesser(static_cast<u32>(greater(length, 0)), capacity);
@@ -44,82 +56,65 @@ inline constexpr int strip_width = 8;
 inline constexpr u32 most_unlapped_keys = 4096;
 inline constexpr u32 lap_keys = 1024;
 
-/// A row of q, K or V in shared memory.
-SPLITPLAN_FN constexpr u32 staged_row_bytes(u32 head_dim, u32 element_bytes) {
-    return round_up(head_dim * element_bytes, 128U);
-}
+/// Row `r` of a sequence's tensor starts `r * stride + r / run * gap` bytes after its origin, modulo 2^64. A run is a
+/// page of the cache, or the heads of one token.
+struct RowSpacing {
+    u64 stride, gap;
+    u32 run;
+    bool aligned; ///< Whether every row is whole vectors if the tensor starts at one.
+};
 
-/// A wave leaves each head's sums, then its row max and row sum.
-SPLITPLAN_FN constexpr u32 state_row_floats(u32 head_dim) { return head_dim + 4; }
-
-/// Shared memory holds whole tiles of query rows, then this much for each wave: a step of K and V, later its state.
-SPLITPLAN_FN constexpr u32 wave_shared_bytes(u32 head_dim, u32 element_bytes, u32 unroll, u32 block_heads) {
-    const u32 step_bytes = 2 * unroll * tile_keys * staged_row_bytes(head_dim, element_bytes);
-    return greater(step_bytes, block_heads * staged_row_bytes(state_row_floats(head_dim), 4));
-}
-
-/// Without asynchronous copies, how many of a step's vectors a lane holds beside each tile's sums and scores.
-SPLITPLAN_FN constexpr u32 held_vectors(u32 wave, u32 step_vectors, u32 head_tiles, u32 sum_registers) {
-    constexpr u32 registers = 144; // Of 256; addresses and one tile's operands take the rest.
-    const u32 taken = head_tiles * sum_registers + (head_tiles - 1) * (wave == 32 ? 48 : 32);
-    const u32 room = greater((registers - lesser(taken, registers)) / 4, 4U);
-    return divide_up(step_vectors, divide_up(step_vectors, room));
-}
-
-/// The first bytes of each contiguous run of the cache, which are fetched before anyone knows who needs them.
-struct HeadStart {
-    u64 pitch; ///< In bytes.
-    Divisor<u32> runs;
-    u32 half_bytes; ///< A thread fetches from both halves, since a small grid has too few for one each.
+/// In bytes. Pages belong to no sequence.
+struct OriginStrides {
+    u64 sequence, kv_head;
 };
 
 struct AttentionExtents {
-    HeadStart head_start;
-    u64 sequence_stride, head_stride, table_width;
+    OriginStrides k_origins, v_origins, q_origins;
+    u64 table_width;
     u64 row_stats_offset; ///< In the workspace, in bytes.
-    u32 key_stride;
-    u32 batch, heads;
-    u32 group;                 ///< Query heads that share a KV head.
-    Divisor<u32> passes;       ///< Blocks that take the same keys, each for its part of the group.
-    Divisor<u32> range_blocks; ///< Blocks a work range: KV heads times passes.
+    Divisor<u32> batch;
+    u32 head_start_keys;  ///< That each block prefetches before it knows its own.
+    u32 pool_start_bytes; ///< Of K and of V, that the blocks prefetch between them before they know any page.
     KeyLimits limits;
+    u32 token_window;
     KeyLine line; ///< With device lengths and no pitch, `chunk` is the least that the kernel may choose.
     Divisor<u32> pitch, work_ranges;
-    u32 scale, cap; ///< The bits of two floats: a base-2 score is `dot * scale`, or `cap * tanh(dot * scale)`.
+    u32 pages;
+    u32 scale, cap;  ///< The bits of two floats: a base-2 score is `dot * scale`, or `cap * tanh(dot * scale)`.
+    u32 value_scale; ///< The bits of a float.
 
     u32 slots;               ///< For partial results. A segment takes the one that has its work range's number,
     u32 first_segment_slots; ///< plus this if it is its sequence's first, since the work range may hold another
                              ///< segment.
     Divisor<u32> job_blocks;
-
-    Divisor<u32> page_size;
-    u32 pages;
 };
 
 template <class Config>
 struct AttentionParameters {
-    using Element = typename Config::Element; // NOLINT(*-redundant-typename): C++17 needs it.
-    static constexpr int has_lengths = Config::lengths == Lengths::device ? 1 : 0;
-    static constexpr int has_table = Config::paged ? 1 : 0;
+    static constexpr int output_at = Config::latent ? 2 : 3;
+    static constexpr int table_at = output_at + (Config::lengths == Lengths::device ? 2 : 1);
+    static constexpr int lse_at = table_at + (Config::paged ? 1 : 0);
+    static constexpr int sinks_at = lse_at + (Config::with_lse ? 1 : 0);
+    static constexpr int workspace_at = sinks_at + (Config::with_sinks ? 1 : 0);
 
-    const Element* q;
-    const Element* k;
-    const Element* v;
-    Element* output;
-    /// The buffers that only some problems have, then the workspace.
-    void* rest[has_lengths + has_table + (Config::with_lse ? 1 : 0) + 1];
+    u8* buffers[workspace_at + 1];
     AttentionExtents extents;
     i32 listed_lengths[Config::listed];
     /// Where each lane's run of sequences starts on the line, if the planner says.
     u32 lane_starts[Config::planned_starts ? Config::wave : 1];
 
-    [[nodiscard]] SPLITPLAN_FN const i32* block_table() const { return static_cast<const i32*>(rest[has_lengths]); }
-    [[nodiscard]] SPLITPLAN_FN f32* lse() const { return static_cast<f32*>(rest[has_lengths + has_table]); }
-    [[nodiscard]] SPLITPLAN_FN u8* workspace() const { return static_cast<u8*>(rest[sizeof rest / sizeof(void*) - 1]); }
+    [[nodiscard]] SPLITPLAN_FN u8* output() const { return buffers[output_at]; }
+    [[nodiscard]] SPLITPLAN_FN const i32* block_table() const {
+        return reinterpret_cast<const i32*>(buffers[table_at]);
+    }
+    [[nodiscard]] SPLITPLAN_FN f32* lse() const { return reinterpret_cast<f32*>(buffers[lse_at]); }
+    [[nodiscard]] SPLITPLAN_FN const f32* sinks() const { return reinterpret_cast<const f32*>(buffers[sinks_at]); }
+    [[nodiscard]] SPLITPLAN_FN u8* workspace() const { return buffers[workspace_at]; }
 
     [[nodiscard]] SPLITPLAN_FN i32 length(u32 sequence) const {
         if constexpr (Config::lengths == Lengths::device) {
-            return static_cast<i32>(load_word(static_cast<const i32*>(rest[0]) + sequence));
+            return static_cast<i32>(load_word(reinterpret_cast<const i32*>(buffers[output_at + 1]) + sequence));
         } else if constexpr (Config::lengths == Lengths::compiled) {
             return Config::planned_lengths()[sequence];
         } else {

@@ -4,6 +4,7 @@
 
 #include "kernels/attention/parameters.hpp"
 #include "kernels/attention/softmax.hpp"
+#include "kernels/core/vector.hpp"
 
 namespace splitplan::kernels {
 
@@ -16,30 +17,33 @@ struct PartialSlot {
     Floats<2>* row_stats;
 };
 
-/// Four neighbouring outputs of one sequence. They are numbered through its heads.
+/// Four neighbouring outputs of one sequence. They are numbered through its rows.
 ///
-/// The workspace holds sums as [strip][slot][8], then row maxima and row sums as [head][slot][2]. So a block
-/// writes whole 32-byte sectors, and the segments that one merge reads are neighbours.
+/// The workspace holds sums as [run][slot][`run_floats`], then row maxima and row sums as [row][slot][2]. So a block
+/// writes whole 32-byte sectors, and what a wave of the merge reads at once is whole cache lines.
 template <class Config>
 class OutputQuad {
 public:
-    static constexpr u32 a_head = Config::head_dim / 4;
+    static constexpr u32 per_row = Config::value_dim / 4;
 
     SPLITPLAN_FN OutputQuad(const AttentionParameters<Config>& parameters, u32 sequence, u32 number)
-        : parameters_(parameters), first_row_(u64{sequence} * parameters.extents.heads), number_(number) {}
+        : parameters_(parameters), first_row_(u64{sequence} * (Config::tokens * Config::heads)), number_(number) {
+        if constexpr (Config::with_sinks) {
+            sink_ = reinterpret_bits<f32>(load_word(parameters.sinks() + number / per_row % Config::heads));
+        }
+    }
 
     /// `state` covers all the keys of the sequence.
-    SPLITPLAN_FN void finish(const SoftmaxState& state) const {
-        const f32 factor =
-            state.row_sum == 0 ? 0 : fast_reciprocal(state.row_sum * weight_scale<typename Config::Element>);
-        auto* const output = parameters_.output + first_row_ * Config::head_dim + 4 * number_;
-        SPLITPLAN_UNROLL
-        for (int at = 0; at < 4; ++at) {
-            output[at] = convert<typename Config::Element>(state.sums[at] * factor);
+    SPLITPLAN_FN void finish(SoftmaxState state) const {
+        constexpr f32 ln_2 = 0.69314718F;
+        if constexpr (Config::with_sinks) {
+            state = Softmax::merge(state, {sink_ * (1 / ln_2), 1, {}});
         }
-        if (Config::with_lse && number_ % a_head == 0) {
-            constexpr f32 ln_2 = 0.69314718F;
-            parameters_.lse()[first_row_ + number_ / a_head] = (state.row_max + fast_log2(state.row_sum)) * ln_2;
+        const f32 share =
+            state.row_sum == 0 ? 0 : fast_reciprocal(state.row_sum * weight_scale<typename Config::Operand>);
+        store(state.sums, share * reinterpret_bits<f32>(parameters_.extents.value_scale));
+        if (Config::with_lse && number_ % per_row == 0) {
+            parameters_.lse()[first_row_ + number_ / per_row] = (state.row_max + fast_log2(state.row_sum)) * ln_2;
         }
     }
 
@@ -48,24 +52,45 @@ public:
         const u32 slot = work_range + (first_segment ? extents.first_segment_slots : 0);
         auto* const sums = reinterpret_cast<Floats<4>*>(parameters_.workspace());
         auto* const row_stats = reinterpret_cast<Floats<2>*>(parameters_.workspace() + extents.row_stats_offset);
-        return {sums + (u64{number_ / a_strip} * extents.slots + slot) * a_strip + number_ % a_strip,
-                row_stats + u64{number_ / a_head} * extents.slots + slot};
+        return {sums + (u64{number_ / per_run} * extents.slots + slot) * per_run + number_ % per_run,
+                row_stats + u64{number_ / per_row} * extents.slots + slot};
     }
 
     SPLITPLAN_FN void publish(u32 work_range, bool first_segment, const SoftmaxState& state) const {
         const PartialSlot slot = slot_of(work_range, first_segment);
         *slot.sums = {{state.sums[0], state.sums[1], state.sums[2], state.sums[3]}};
-        if (number_ % a_head == 0) {
+        if (number_ % per_row == 0) {
             *slot.row_stats = {{state.row_max, state.row_sum}};
         }
     }
 
 private:
-    static constexpr u32 a_strip = strip_width / 4;
+    using Element = typename Config::Element;
+    using Outputs = Vector<Element, 4>;
+
+    static constexpr u32 per_run = Config::run_floats / 4;
+
+    SPLITPLAN_FN void store(const f32 (&sums)[4], f32 factor) const {
+        Outputs outputs{};
+        SPLITPLAN_UNROLL
+        for (int at = 0; at < 4; ++at) {
+            outputs.set(at, convert<Element>(sums[at] * factor));
+        }
+        u8* const address = parameters_.output() + (first_row_ * per_row + number_) * sizeof(Outputs);
+        if (__builtin_expect(reinterpret_cast<u64>(parameters_.output()) % sizeof(Outputs) == 0, 1)) {
+            *reinterpret_cast<Outputs*>(address) = outputs;
+        } else {
+            SPLITPLAN_UNROLL
+            for (int at = 0; at < 4; ++at) {
+                reinterpret_cast<Element*>(address)[at] = outputs[at];
+            }
+        }
+    }
 
     const AttentionParameters<Config>& parameters_;
     u64 first_row_;
     u32 number_;
+    f32 sink_ = 0;
 };
 
 } // namespace splitplan::kernels

@@ -13,7 +13,7 @@ struct Sequences {
 
     const AttentionParameters<Config>& parameters;
 
-    [[nodiscard]] SPLITPLAN_FN u32 count() const { return parameters.extents.batch; }
+    [[nodiscard]] SPLITPLAN_FN u32 count() const { return parameters.extents.batch.value; }
     [[nodiscard]] SPLITPLAN_FN KeyRange work(u32 sequence) const {
         return parameters.extents.limits.live_keys(parameters.length(sequence));
     }

@@ -16,7 +16,7 @@ inline constexpr f32 weight_scale = is_same<Element, f16> ? 32768.0F : 1.0F;
 
 /// Four neighbouring outputs of one head, over some of its keys.
 struct SoftmaxState {
-    f32 row_max; ///< The largest score.
+    f32 row_max; ///< The largest score, or nearly: see `RowSoftmax`.
     f32 row_sum; ///< Of the weights, which are 2^(score - row max).
     f32 sums[4]; ///< Of the values times their weights and `weight_scale`.
 };
@@ -46,6 +46,56 @@ struct Softmax {
     static SPLITPLAN_FN SoftmaxState merge(const SoftmaxState& a, const SoftmaxState& b) {
         const SoftmaxState both[] = {a, b};
         return merge_all(both);
+    }
+};
+
+/// The running row max and row sum of one row, whose scores are spread over the lanes that differ in the bits from
+/// `First` up to `End`. The whole wave must make each call.
+///
+/// A `Lazy` row max stays as it is until a score passes it by more than `Operand` has room for, so that the row's sums
+/// seldom need to be rescaled.
+template <class Operand, int First, int End, bool Lazy = false>
+struct RowSoftmax {
+    f32 row_max = no_row_max;
+    f32 row_sum = 0; ///< Of this lane's keys only, until `total`.
+
+    /// Turns `score(0)` up to `score(Count - 1)` into scaled weights. Returns the factor on the sums so far.
+    template <int Count, class Score>
+    SPLITPLAN_FN f32 weigh(Score score) {
+        f32 largest = row_max;
+        SPLITPLAN_UNROLL
+        for (int at = 0; at < Count; ++at) {
+            largest = max_or_nan(largest, score(at));
+        }
+        largest = across_lanes<true>(largest);
+        largest = Lazy && largest - row_max < slack ? row_max : largest;
+        const f32 decay = fast_exp2(row_max - largest);
+        row_max = largest;
+        f32 sum = 0;
+        SPLITPLAN_UNROLL
+        for (int at = 0; at < Count; ++at) {
+            const f32 weight = fast_exp2(score(at) - largest);
+            sum = at == 0 ? weight : sum + weight;
+            score(at) = weight * weight_scale<Operand>;
+        }
+        row_sum = multiply_add(row_sum, decay, sum);
+        return decay;
+    }
+
+    /// The row max and the row sum.
+    [[nodiscard]] SPLITPLAN_FN Floats<2> total() const { return {{row_max, across_lanes<false>(row_sum)}}; }
+
+private:
+    static constexpr f32 slack = is_same<Operand, f16> ? 0.99F : 8.0F;
+
+    template <bool Largest>
+    static SPLITPLAN_FN f32 across_lanes(f32 value) {
+        SPLITPLAN_UNROLL
+        for (int distance = First; distance < End; distance *= 2) {
+            const auto other = reinterpret_bits<f32>(shuffle_xor(reinterpret_bits<u32>(value), distance));
+            value = Largest ? max_or_nan(value, other) : value + other;
+        }
+        return value;
     }
 };
 

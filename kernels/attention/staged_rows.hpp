@@ -3,9 +3,9 @@
 // Rows of q, K or V on their way through shared memory. Lanes could load the tile multiply's operands straight from
 // device memory, but neighbouring lanes would then read different rows, which is slower than whole cache lines.
 
-#include "kernels/attention/parameters.hpp"
-#include "kernels/core/numbers.hpp"
-#include "kernels/core/vector.hpp"
+#include "kernels/attention/memory.hpp"
+#include "kernels/attention/tensors.hpp"
+#include "kernels/core/matrix_tile.hpp"
 #include "kernels/platform/held_copies.hpp"
 
 namespace splitplan::kernels {
@@ -17,91 +17,116 @@ struct LaneIndex {
     u32 own;
 };
 
-/// `Rows` rows that one wave copies, eight lanes to a row.
-template <class Config, int Rows>
+/// Eight lanes copy a row, or more where that would leave some with no row.
+SPLITPLAN_FN constexpr u32 lanes_per_staged_row(u32 rows, u32 copiers) {
+    u32 lanes = 8;
+    while (2 * lanes * rows <= copiers) {
+        lanes *= 2;
+    }
+    return lanes;
+}
+
+/// `Rows` rows of an `Input`, which a wave or a block of `Copiers` threads copies. They lie in panels: the first
+/// `panel_row_bytes` of every row, then the next.
+template <class Config, class Input, u32 Rows, u32 Copiers>
 class StagedRows {
 public:
-    using Element = typename Config::Element;
+    using Element = typename Input::Element;
     using Strip = Vector<Element, strip_width>;
 
-    static constexpr int lane_rows = Rows * 8 / Config::wave;
-    static constexpr u32 pitch = staged_row_bytes(Config::head_dim, sizeof(Element));
-    static constexpr u32 bytes = Rows * pitch;
-    static constexpr u32 slots = bytes / 16 / Config::wave; ///< The most copies that a lane makes.
+    static constexpr u32 row_lanes = lanes_per_staged_row(Rows, Copiers);
+    static constexpr int rows_at_once = Copiers / row_lanes;
+    static constexpr int lane_rows = (Rows + rows_at_once - 1) / rows_at_once;
+    static constexpr u32 panel_bytes = Rows * panel_row_bytes;
+    static constexpr u32 bytes = Rows * staged_row_bytes(Input::width, sizeof(Element));
+    static constexpr u32 row_slots = divide_up(Input::bytes, 16 * row_lanes);
+    static constexpr u32 slots = lane_rows * row_slots; ///< The most copies that a lane makes.
 
     explicit SPLITPLAN_FN StagedRows(u8* memory) : memory_(memory) {}
 
-    /// The rows that this lane helps to copy.
-    static SPLITPLAN_FN u32 row_of(int number) { return number * (Config::wave / 8) + lane() / 8; }
+    [[nodiscard]] SPLITPLAN_FN u8* memory() const { return memory_; }
 
-    /// Copies the rows that lie `sources` strides after element `first` of the tensor. Rows from
-    /// `live_rows` on become zeros; their sources must be valid all the same.
+    /// The rows that this lane helps to copy.
+    static SPLITPLAN_FN u32 row_of(u32 number) {
+        return number * rows_at_once + thread_index().x % Copiers / row_lanes;
+    }
+
+    /// Copies the rows `sources` of the tensor, counted from byte `origin`. Rows from `live_rows` on become zeros;
+    /// their sources must be valid all the same.
     template <Fetch Kind, class Copies>
-    SPLITPLAN_FN void fetch(Copies& copies, const Element* tensor, u64 first, u32 stride,
-                            const u32 (&sources)[lane_rows], u32 live_rows) const {
-        if (__builtin_expect(misalignment(tensor) != 0, 0)) {
+    SPLITPLAN_FN void fetch(Copies& copies, const u8* tensor, u64 origin, const u32 (&sources)[lane_rows],
+                            u32 live_rows) const {
+        if (__builtin_expect(!Input::aligned || misalignment(tensor) != 0, 0)) {
             if constexpr (Copies::writes) {
-                fetch_elements(tensor + first, stride, sources, live_rows);
+                fetch_elements(tensor + origin, sources, live_rows);
             }
             return;
         }
-        const u32 copier = pinned(thread_index().x) % Config::wave;
-        const u32 own = copier % 8;
-        const u8* const origin = reinterpret_cast<const u8*>(tensor + first) + 16 * own;
+        const u32 copier = pinned(thread_index().x) % Copiers;
+        const u32 own = copier % row_lanes;
+        const u8* const first = tensor + origin + 16 * own;
         SPLITPLAN_UNROLL
         for (int number = 0; number < lane_rows; ++number) {
-            const u8* const from = origin + u64{sources[number]} * (stride * u32{sizeof(Element)});
+            const u8* const from = first + Input::offset(sources[number]);
+            const LaneIndex row{number * rows_at_once, copier / row_lanes};
+            const bool has_row = row.common + rows_at_once <= Rows || row.common + row.own < Rows;
             SPLITPLAN_UNROLL
-            for (int vector = 0; vector < row_vectors; vector += 8) {
-                if (vector + 8 <= row_vectors || vector + own < row_vectors) {
+            for (int slot = 0; slot < row_slots; ++slot) {
+                const int vector = slot * row_lanes;
+                if (has_row && (vector + row_lanes <= row_vectors || vector + own < row_vectors)) {
                     copies.template start<row_vectors % 8 == 0 ? Kind : Fetch::ragged>(
-                        number * (pitch / 128) + vector / 8,
-                        place({number * (Config::wave / 8), copier / 8}, {vector, own}), from + 16 * vector,
-                        number * (Config::wave / 8) + copier / 8 < live_rows ? 16 : 0);
+                        number * row_slots + slot, place(row, {vector, own}), from + 16 * vector,
+                        row.common + row.own < live_rows ? 16 : 0);
                 }
             }
         }
     }
 
-    /// A strip of a row, where `strip.own` is below `Lanes`. Past the row's end it is zero.
-    template <int Lanes>
+    /// A strip of a row, where `strip.own` is below `Lanes`. From element `Width` on it is zero.
+    template <int Lanes, u32 Width = Input::width>
     [[nodiscard]] SPLITPLAN_FN Strip read(LaneIndex row, LaneIndex strip) const {
-        constexpr int strips = Config::head_dim / strip_width;
-        constexpr int vectors = strip_width / width;
+        constexpr int strips = Width / strip_width;
         Strip result{};
         if (strip.common + Lanes <= strips || strip.common + strip.own < strips) {
-            SPLITPLAN_UNROLL
-            for (int vector = 0; vector < vectors; ++vector) {
-                const Element* const address = place(row, {strip.common * vectors + vector, strip.own * vectors});
-                const auto words = *reinterpret_cast<const Words<4>*>(address);
+            if constexpr (sizeof(Strip) < 16) {
+                result =
+                    *reinterpret_cast<const Strip*>(place(row, {strip.common / 2, strip.own / 2}) + strip.own % 2 * 8);
+            } else {
+                constexpr int vectors = sizeof(Strip) / 16;
                 SPLITPLAN_UNROLL
-                for (int word = 0; word < 4; ++word) {
-                    result.words.at[4 * vector + word] = words.at[word];
+                for (int vector = 0; vector < vectors; ++vector) {
+                    const u8* const address = place(row, {strip.common * vectors + vector, strip.own * vectors});
+                    const auto words = *reinterpret_cast<const Words<4>*>(address);
+                    SPLITPLAN_UNROLL
+                    for (int word = 0; word < 4; ++word) {
+                        result.words.at[4 * vector + word] = words.at[word];
+                    }
                 }
             }
         }
         return result;
     }
 
-private:
-    static constexpr int width = vector_width<Element>;
-    static constexpr int row_vectors = Config::head_dim / width;
-
-    static SPLITPLAN_FN u32 lane() { return thread_index().x % Config::wave; }
-
-    /// Each row has its vectors in another order, so that eight lanes meet in no bank, whether they read one vector
-    /// of eight rows, four of two neighbouring rows, or two of every second row.
-    static SPLITPLAN_FN u32 swizzle(u32 row) { return (row & 6) ^ (row & 1) * 5; }
-
-    [[nodiscard]] SPLITPLAN_FN Element* place(LaneIndex row, LaneIndex vector) const {
-        const u32 own = row.own * pitch + 16 * (vector.own ^ swizzle(row.own));
+    /// Where a vector of a row lies.
+    [[nodiscard]] SPLITPLAN_FN u8* place(LaneIndex row, LaneIndex vector) const {
+        const u32 own =
+            vector.own / 8 * panel_bytes + row.own * panel_row_bytes + 16 * (vector.own % 8 ^ swizzle(row.own));
         const u32 flipped = 16 * (vector.common % 8 ^ swizzle(row.common));
-        return reinterpret_cast<Element*>(memory_ + (own ^ flipped) + (row.common * pitch + vector.common / 8 * 128));
+        return memory_ + (own ^ flipped) + (vector.common / 8 * panel_bytes + row.common * panel_row_bytes);
     }
 
-    /// For tensors that are aligned only to their elements. The loops stay rolled, to keep this rare path small.
-    SPLITPLAN_FN void fetch_elements(const Element* first, u32 stride, const u32 (&sources)[lane_rows],
-                                     u32 live_rows) const {
+private:
+    static constexpr u32 row_vectors = Input::bytes / 16;
+
+    /// Each row has its vectors in another order, so that eight lanes meet in no bank, whether they read one vector
+    /// of eight rows, four of two neighbouring rows, or two of every second row. `wgmma` has an order of its own.
+    static SPLITPLAN_FN u32 swizzle(u32 row) {
+        return Config::matrix == MatrixUnit::wgmma ? row % 8 : (row & 6) ^ (row & 1) * 5;
+    }
+
+    /// For rows that are aligned only to their elements. The loops stay rolled, to keep this rare path small.
+    SPLITPLAN_FN void fetch_elements(const u8* first, const u32 (&sources)[lane_rows], u32 live_rows) const {
+        constexpr u32 width = vector_width<Element>;
         SPLITPLAN_UNROLL_BY(1)
         for (int number = 0; number < lane_rows; ++number) {
             u32 source = 0;
@@ -109,11 +134,13 @@ private:
             for (int each = 0; each < lane_rows; ++each) {
                 source = each == number ? sources[each] : source; // An index would put the array in memory.
             }
-            const Element* const from = first + u64{source} * stride;
+            const auto* const from = reinterpret_cast<const Element*>(first + Input::offset(source));
             const u32 row = pinned(row_of(number));
             SPLITPLAN_UNROLL_BY(1)
-            for (u32 element = pinned(lane() % 8); element < Config::head_dim; element += 8) {
-                place({0, row}, {0, element / width})[element % width] = row < live_rows ? from[element] : Element{};
+            for (u32 element = pinned(thread_index().x % row_lanes); element < Input::width && row < Rows;
+                 element += row_lanes) {
+                auto* const vector = reinterpret_cast<Element*>(place({0, row}, {0, element / width}));
+                vector[element % width] = row < live_rows ? from[element] : Element{};
             }
         }
     }
@@ -121,16 +148,32 @@ private:
     u8* memory_;
 };
 
-/// The same element of four strips.
-template <class Element>
-SPLITPLAN_FN Vector<Element, 4> column_of(const Vector<Element, strip_width> (&strips)[4], int element) {
-    const auto word = [&](int strip) { return strips[strip].words.at[element * sizeof(Element) / 4]; };
-    if constexpr (is_half<Element>) {
-        const bool high = element % 2 != 0;
-        return {{{pair_halves(word(0), word(1), high), pair_halves(word(2), word(3), high)}}};
-    } else {
-        return {{{word(0), word(1), word(2), word(3)}}};
+/// A block's query rows, in whole tiles.
+template <class Config, u32 Copiers>
+class StagedQueries : public StagedRows<Config, QueryInput<Config>, Config::query_rows, Copiers> {
+    using Input = QueryInput<Config>;
+    using Rows = StagedRows<Config, Input, Config::query_rows, Copiers>;
+
+public:
+    explicit SPLITPLAN_FN StagedQueries(u8* memory) : Rows(memory) {}
+
+    template <class Copies>
+    SPLITPLAN_FN void fetch_for(Copies&& copies, const AttentionParameters<Config>& parameters,
+                                const AttentionTask& task) const {
+        u32 sources[Rows::lane_rows];
+        SPLITPLAN_UNROLL
+        for (int number = 0; number < Rows::lane_rows; ++number) {
+            sources[number] = task.first_row + lesser(Rows::row_of(number), task.rows - 1);
+        }
+        Rows::template fetch<Fetch::reused>(copies, Input::tensor(parameters),
+                                            Input::origin(parameters.extents, task.sequence, task.kv_head), sources,
+                                            task.rows);
     }
-}
+
+    /// Without asynchronous copies. NVRTC refuses to instantiate a generic lambda, so call it in a discarded branch.
+    SPLITPLAN_FN void store_for(const AttentionParameters<Config>& parameters, const AttentionTask& task) const {
+        HeldCopies<Rows::slots, 0>().store([&](auto copies) { fetch_for(copies, parameters, task); });
+    }
+};
 
 } // namespace splitplan::kernels

@@ -20,6 +20,9 @@ public:
 private:
     bool one_in(u64 odds) { return below(odds) == 0; }
     u64 one_of(std::initializer_list<u64> choices) { return choices.begin()[below(choices.size())]; }
+    void choose_model(attention::Problem& problem);
+    std::vector<u64> strides_for(const std::vector<u64>& shape);
+    void choose_strides(attention::Problem& problem);
     void choose_lengths(attention::Problem& problem);
     void choose_options(attention::Problem& problem);
     Constraints choose_constraints();

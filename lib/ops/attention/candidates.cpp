@@ -1,7 +1,10 @@
 #include "lib/ops/attention/cost.hpp"
 #include "lib/ops/attention/flash_attention.hpp"
+#include "lib/ops/attention/schedules.hpp"
 #include "lib/plan/candidate_list.hpp"
 #include "lib/plan/sharing.hpp"
+
+#include <cmath>
 
 namespace splitplan::attention {
 
@@ -16,8 +19,9 @@ constexpr u64 invariant_waves = 4;
 /// With lengths on the device, a block takes a whole sequence only if one at capacity is this few steps.
 constexpr u64 short_capacity_steps = 8;
 
-/// A wave needs a second tile in flight only where rows are this short.
-constexpr u64 short_row_bytes = 128;
+/// Where blocks stage the steps, it is the shape that is fastest for such a batch.
+constexpr u64 invariant_batch = 32;
+constexpr u64 invariant_length = 4096;
 
 class CandidateList : public CandidateListOf<Schedule> {
 public:
@@ -28,7 +32,11 @@ public:
         } else if (setting.constraints.policy == Policy::flash_attention) {
             dictate(flash_attention_split(setting.problem, setting.constraints, profile.device));
         }
-        for (const Schedule& schedule : block_shapes()) {
+        std::vector<Schedule> schedules = list_schedules(setting.problem, setting.constraints, profile);
+        if (setting.constraints.batch_invariant) {
+            schedules = {invariant_schedule(std::move(schedules))};
+        }
+        for (const Schedule& schedule : schedules) {
             if (may_choose_split()) {
                 add_splits(schedule);
             } else {
@@ -56,69 +64,73 @@ private:
         return SplitRule(setting_.longest, constraints).near(1, 1);
     }
 
-    [[nodiscard]] std::vector<Schedule> block_shapes() const {
+    [[nodiscard]] Schedule invariant_schedule(std::vector<Schedule> schedules) const {
         const Constraints& constraints = setting_.constraints;
-        const Device& device = profile_.device;
-        Schedule schedule{Sharing::per_sequence, matrix_unit_of(device, setting_.problem.dtype)};
-        std::vector<Schedule> shapes;
-        const u64 most_unroll = setting_.problem.head_dim * size_of(setting_.problem.dtype) <= short_row_bytes ? 2 : 1;
-        for (schedule.unroll = 1; schedule.unroll <= most_unroll; ++schedule.unroll) {
-            for (const u64 waves : {1U, 2U, 4U, 8U, 16U}) {
-                schedule.block_size = constraints.block_size.value_or(waves * device.wave_size);
-                const bool fits = schedule.block_size * setting_.registers() <= profile_.unit_registers &&
-                                  schedule.block_size <= device.max_block_size &&
-                                  setting_.shared_bytes(schedule) <= device.max_shared_bytes;
-                if (shapes.empty() || (fits && schedule != shapes.back())) {
-                    shapes.push_back(schedule);
-                }
-            }
+        const u64 most_threads = constraints.block_size.value_or(invariant_waves * profile_.device.wave_size);
+        std::erase_if(schedules, [&](const Schedule& each) {
+            return each.staging == Staging::per_wave && (each.unroll > 1 || each.block_size > most_threads);
+        });
+        if (schedules.back().staging == Staging::per_wave) {
+            return schedules.back();
         }
-        if (constraints.batch_invariant) {
-            std::erase_if(shapes, [&](const Schedule& each) {
-                return each.unroll > 1 ||
-                       (!constraints.block_size && each.block_size > invariant_waves * device.wave_size);
-            });
-            return {shapes.back()};
-        }
-        return shapes;
+        Problem typical = setting_.problem;
+        typical.batch = invariant_batch;
+        typical.kv_len = invariant_length;
+        typical.kv_lens.reset();
+        const Setting setting(typical, constraints, profile_.device);
+        const Split split = SplitRule(setting.longest, {.chunk = invariant_chunk}).near(1, 1);
+        return std::ranges::min(schedules, {}, [&](const Schedule& each) {
+            const Tiling tiling = tile(setting, split, each);
+            return tiling.refusal.empty() ? work_of(setting, each, tiling, profile_).time_us : HUGE_VAL;
+        });
     }
 
     /// Tries the cuts that give each compute unit a whole number of blocks, or a simple fraction of one.
     void add_splits(const Schedule& schedule) {
         const Problem& problem = setting_.problem;
         const Split whole = split_near(1, tile_keys);
-        const Tiling unsplit = tile(setting_, whole, schedule);
+        const BlockShape shape = shape_of(problem, profile_.device, schedule);
         const std::size_t listed_before = listed.size();
-        if (unsplit.refusal.empty() && unsplit.blocks != 0) {
-            add_cuts(schedule, resident_blocks(setting_, schedule, unsplit, profile_));
+        if (shape.refusal.empty() && problem.batch != 0) {
+            add_cuts(schedule, shape);
         }
-        const bool may_be_skewed = problem.device_lengths && setting_.may_share() &&
-                                   setting_.longest > short_capacity_steps * setting_.step_keys(schedule);
+        const bool may_be_skewed =
+            problem.device_lengths && setting_.may_share() && setting_.longest > short_capacity_steps * shape.step_keys;
         if (!may_be_skewed || listed.size() == listed_before) {
             add(whole, schedule);
         }
     }
 
-    void add_cuts(const Schedule& schedule, u64 resident) {
+    void add_cuts(const Schedule& schedule, const BlockShape& shape) {
         const Problem& problem = setting_.problem;
+        const u64 resident = resident_blocks(schedule, shape, profile_);
         const bool across = setting_.may_share() && (problem.batch > 1 || problem.device_lengths);
         // Chunks cut from the longest sequence, or from the capacity, would leave a short one's blocks idle.
         const bool only_across = across && problem.device_lengths;
-        const u64 line_length = across ? shared_line_length(setting_, schedule) : 0;
+        const u64 line_length = across ? shared_line_length(setting_, shape) : 0;
+        const u64 least_count =
+            schedule.matrix == MatrixUnit::wgmma && setting_.longest > most_group_segment_keys
+                ? ceil_div(std::max(line_length, problem.batch * setting_.longest), most_group_segment_keys)
+                : 1;
         Schedule shared = schedule;
         shared.sharing = Sharing::across_sequences;
         u64 last_splits = 1;
         u64 last_chunk = 0;
         for (const u64 quarters : {1U, 2U, 4U, 8U, 12U, 16U, 24U, 32U, 48U, 64U}) {
             const u64 blocks = profile_.device.compute_units * quarters / 4;
-            const u64 count = std::max<u64>(blocks / (problem.kv_heads * setting_.passes), 1);
+            const u64 count = std::max(blocks / (problem.kv_heads * shape.passes), least_count);
             const Split split = split_near(count / problem.batch, tile_keys);
             if (!only_across && quarters <= 16 * resident && split.splits > last_splits) {
                 last_splits = split.splits;
                 add(split, schedule);
             }
-            if (across && quarters <= 4 * resident) {
-                const Split even = split_across_items(setting_.longest, line_length, count, tile_keys);
+            if (!across || quarters > 4 * resident) {
+                continue;
+            }
+            // With a whole number of work ranges for each, sequences of like lengths start about where those do.
+            const u64 whole = problem.device_lengths ? count / problem.batch * problem.batch : 0;
+            for (const u64 work_ranges : {8 * whole >= 7 * count ? whole : count, count}) {
+                const Split even = split_across_items(setting_.longest, line_length, work_ranges, tile_keys);
                 if (even.chunk != std::exchange(last_chunk, even.chunk)) {
                     add(even, shared);
                 }

@@ -12,6 +12,15 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"portable_multiply_instructions", 200},
     {"wmma_instructions", 24}, // More, for the lanes to trade operands and pick their sums.
     {"idle_wave_share", 0.3},  // What a wave saves that has no keys in the last step.
+    {"widening_instructions", 6},
+    {"block_step_instructions", 80},
+    {"block_read_instructions", 5},
+    {"block_multiply_instructions", 4},
+    {"block_softmax_instructions", 35},
+    {"exchange_instructions", 5},
+    {"group_step_instructions", 100, nvidia_only},
+    {"group_softmax_instructions", 50, nvidia_only},
+    {"group_multiply_instructions", 8, nvidia_only}, // The matrix unit's time, in turns to issue.
 
     // Dependent steps.
     {"segment_steps", 130},
@@ -21,6 +30,9 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"steps_per_wave", 3}, // A segment ends with its slowest wave,
     {"state_steps", 4},    // and each thread then merges some of the waves' states.
     {"wave_state_steps", 1.5},
+    {"block_segment_steps", 160},
+    {"further_block_segment_steps", 180},
+    {"block_state_steps", 4},
     {"search_steps", 40}, // To find a work range on a line of uneven sequences.
     {"merge_search_steps", 3},
     {"merge_partial_steps", 0.01},
@@ -28,9 +40,12 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"idle_block_steps", 30}, // Blocks past a short sequence's end delay the others.
 
     {"step_round_trips", 0.7},
+    {"stage_round_trips", 1}, // Shared among the steps in flight.
     {"table_round_trips", 1.5},
     {"late_merge_round_trips", 0.6, nvidia_only}, // The merge starts early only if a unit has registers left for it.
     {"partial_share", 0.6},                       // Partials travel in whole sectors, faster than scattered words do.
+    {"partial_run_share", 0.5},
+    {"reread_slowdown", 3}, // Where blocks read the same keys, the cache's bandwidth bounds them.
     {"fullest_block_share", 0.75},
 });
 

@@ -31,43 +31,89 @@ Census take_census(const Setting& setting, const Schedule& schedule, const Tilin
     return census;
 }
 
-Workload block_shape(const Setting& setting, const Schedule& schedule, const Tiling& tiling) {
+Workload block_workload(const Schedule& schedule, const BlockShape& shape) {
     Workload work;
     work.threads = schedule.block_size;
-    work.registers = setting.registers();
-    work.shared_bytes = tiling.shared_bytes;
+    work.registers = shape.registers;
+    work.shared_bytes = shape.shared_bytes;
     return work;
+}
+
+/// The trips to memory that a step makes while nothing is multiplied, for want of registers to hold it in.
+u64 unhidden_rounds(const Setting& setting, const Tiling& tiling) {
+    if (has_async_copies(setting.device)) {
+        return 0;
+    }
+    const BlockShape& shape = tiling.shape;
+    const u64 sums = (tiling.in_laps() ? 2 : 1) * (shape.sum_registers + 2); // With a row max and a row sum.
+    const u64 queries = shape.memory.stages == 0 ? 0 : shape.query_registers;
+    const u64 held = kernels::held_vectors(narrow(setting.device.wave_size), narrow(shape.step_vectors),
+                                           narrow(shape.row_tiles), narrow(sums + queries));
+    return ceil_div(shape.step_vectors, held) - 1;
+}
+
+/// A lane's, for one step.
+double step_instructions(Fitted fitted, const Problem& problem, const Schedule& schedule, const BlockShape& shape) {
+    const u64 depth = tile_keys * shape.column_parts;
+    const double multiplies =
+        real(schedule.unroll * (ceil_div(problem.head_dim, depth) + ceil_div(problem.value_dim(), depth)));
+    const double tiles = real(shape.row_tiles);
+    if (schedule.matrix == MatrixUnit::wgmma) {
+        return fitted["group_step_instructions"] + real(schedule.unroll) * fitted["group_softmax_instructions"] +
+               multiplies * fitted["group_multiply_instructions"];
+    }
+    const double widening = problem.kv_dtype ? multiplies * fitted["widening_instructions"] : 0;
+    const double emulation = (schedule.matrix == MatrixUnit::portable ? fitted["portable_multiply_instructions"] : 0) +
+                             (schedule.matrix == MatrixUnit::wmma ? fitted["wmma_instructions"] : 0);
+    if (schedule.staging == Staging::per_wave) {
+        return widening + tiles * (fitted["softmax_instructions"] +
+                                   multiplies * (fitted["unit_multiply_instructions"] + emulation));
+    }
+    const double exchanges = shape.column_parts == 1 ? 0 : real(shape.column_parts);
+    return fitted["block_step_instructions"] + widening + multiplies * fitted["block_read_instructions"] +
+           tiles * (multiplies * (fitted["block_multiply_instructions"] + emulation) +
+                    real(schedule.unroll) *
+                        (fitted["block_softmax_instructions"] + exchanges * fitted["exchange_instructions"]));
+}
+
+/// Dependent steps that nothing overlaps.
+double tail_steps(Fitted fitted, const Problem& problem, const Schedule& schedule, const BlockShape& shape,
+                  double segments) {
+    const double states = real(ceil_div(shape.block_rows * problem.value_dim() / 4, schedule.block_size));
+    if (schedule.staging == Staging::per_block) {
+        return fitted["block_segment_steps"] + (segments - 1) * fitted["further_block_segment_steps"] +
+               segments * states * fitted["block_state_steps"];
+    }
+    return fitted["segment_steps"] + (segments - 1) * fitted["further_segment_steps"] +
+           fitted["steps_per_dim"] * real(problem.head_dim + problem.value_dim()) / 2 +
+           fitted["steps_per_wave"] * real(std::max(shape.waves, waves_at_once)) +
+           segments * states * (fitted["state_steps"] + fitted["wave_state_steps"] * real(shape.waves));
 }
 
 /// `blocks` blocks that each take `keys` keys in `segments` segments.
 Workload workload(Fitted fitted, const Setting& setting, const Schedule& schedule, const Tiling& tiling, u64 blocks,
                   u64 keys, double segments) {
     const Problem& problem = setting.problem;
-    const double exact_steps = real(keys) / real(setting.step_keys(schedule));
+    const BlockShape& shape = tiling.shape;
+    const bool by_waves = schedule.staging == Staging::per_wave;
+    const double exact_steps = real(keys) / real(shape.step_keys);
     const double steps = std::max(std::ceil(exact_steps), 1.0);
-    const double busy_steps = std::lerp(steps, exact_steps, std::min(fitted["idle_wave_share"], 1.0));
-    const double multiplies = real(schedule.unroll * 2 * ceil_div(problem.head_dim, tile_keys));
-    const double a_multiply = schedule.matrix == MatrixUnit::portable ? fitted["portable_multiply_instructions"]
-                                                                      : fitted["unit_multiply_instructions"];
-    Workload work = block_shape(setting, schedule, tiling);
-    work.blocks = blocks;
-    work.block_bytes = real(2 * keys * problem.head_dim * size_of(problem.dtype));
-    work.round_trips = 1 + (steps - 1) * fitted["step_round_trips"] +
-                       (problem.paged() ? fitted["table_round_trips"] : 0) +
-                       steps * real(setting.unhidden_rounds(schedule, static_cast<u64>(real(keys) / segments)));
-    const double a_step =
-        fitted["softmax_instructions"] +
-        multiplies * (a_multiply + (schedule.matrix == MatrixUnit::wmma ? fitted["wmma_instructions"] : 0));
-    work.instructions = real(setting.head_tiles) * (segments * fitted["segment_instructions"] + busy_steps * a_step);
+    const double busy_steps =
+        by_waves ? std::lerp(steps, exact_steps, std::min(fitted["idle_wave_share"], 1.0)) : steps;
+    const double step_trips =
+        by_waves ? fitted["step_round_trips"] : fitted["stage_round_trips"] / std::max<double>(shape.memory.ahead, 1);
+    const double step = step_instructions(fitted, problem, schedule, shape);
 
-    const u64 waves = schedule.block_size / setting.device.wave_size;
-    const double states = real(ceil_div(setting.block_heads * problem.head_dim / 4, schedule.block_size));
-    work.tail_steps = fitted["segment_steps"] + (segments - 1) * fitted["further_segment_steps"] +
-                      fitted["steps_per_dim"] * real(problem.head_dim) +
-                      fitted["steps_per_wave"] * real(std::max(waves, waves_at_once)) +
-                      segments * states * (fitted["state_steps"] + fitted["wave_state_steps"] * real(waves)) +
-                      (tiling.line.pitch == 0 ? fitted["search_steps"] : 0);
-    work.tail_steps += steps > 1 ? fitted["second_step_steps"] : 0;
+    Workload work = block_workload(schedule, shape);
+    work.blocks = blocks;
+    work.block_bytes = real(keys * bytes_per_key(problem)) * (shape.passes > 1 ? fitted["reread_slowdown"] : 1);
+    work.round_trips = 1 + (steps - 1) * step_trips + (problem.paged() ? fitted["table_round_trips"] : 0) +
+                       steps * real(unhidden_rounds(setting, tiling));
+    work.instructions = real(shape.row_tiles) * segments * fitted["segment_instructions"] + busy_steps * step;
+    work.tail_instructions = by_waves ? 0 : step;
+    work.tail_steps = tail_steps(fitted, problem, schedule, shape, segments) +
+                      (tiling.line.pitch == 0 ? fitted["search_steps"] : 0) +
+                      (steps > 1 ? fitted["second_step_steps"] : 0);
     return work;
 }
 
@@ -77,7 +123,9 @@ MergeWork merge_work(Fitted fitted, const Tiling& tiling, const Census& census) 
     if (merge.finish != Finish::none) {
         const u64 partials = std::min(census.segments, 2 * tiling.work_ranges);
         merge.round_trips = real(ceil_div(tiling.most_segments, tiling.merge_lanes * tiling.merge_unroll));
-        merge.total_bytes = fitted["partial_share"] * real(tiling.workspace_bytes / tiling.slots) * real(partials);
+        const double share =
+            tiling.run_floats > kernels::strip_width ? fitted["partial_run_share"] : fitted["partial_share"];
+        merge.total_bytes = share * real(tiling.workspace_bytes / tiling.slots) * real(partials);
         merge.tail_steps = std::countr_zero(tiling.merge_lanes) + fitted["merge_partial_steps"] * real(partials) +
                            (tiling.line.pitch == 0 ? fitted["merge_search_steps"] : 0);
     }
@@ -90,11 +138,12 @@ Workload average_workload(Fitted fitted, const Setting& setting, const Schedule&
     const u64 busy_ranges = std::min(tiling.work_ranges, census.segments);
     const u64 blocks = tiling.blocks / tiling.work_ranges * busy_ranges;
     const double segments = real(census.segments) / real(busy_ranges);
-    const double row_bytes = real(problem.head_dim * size_of(problem.dtype));
+    const u64 column_bytes = problem.batch * problem.tokens() * problem.heads * size_of(problem.dtype);
 
     Workload all = workload(fitted, setting, schedule, tiling, blocks, ceil_div(census.keys, busy_ranges), segments);
-    all.written_bytes = real(problem.batch * problem.heads) * row_bytes;
-    all.read_bytes = all.written_bytes + 2 * real(census.keys * problem.kv_heads) * row_bytes;
+    all.written_bytes = real(column_bytes * problem.value_dim());
+    all.read_bytes =
+        real(column_bytes * problem.head_dim) + real(census.keys * problem.kv_heads) * real(bytes_per_key(problem));
     all.tail_steps += blocks <= setting.device.compute_units ? fitted["lone_block_steps"] : 0;
     all.tail_steps += fitted["idle_block_steps"] * (1 - real(busy_ranges) / real(tiling.work_ranges));
     return all;
@@ -102,8 +151,8 @@ Workload average_workload(Fitted fitted, const Setting& setting, const Schedule&
 
 } // namespace
 
-u64 resident_blocks(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile) {
-    return resident_blocks(block_shape(setting, schedule, tiling), profile);
+u64 resident_blocks(const Schedule& schedule, const BlockShape& shape, const Profile& profile) {
+    return resident_blocks(block_workload(schedule, shape), profile);
 }
 
 Work work_of(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile) {

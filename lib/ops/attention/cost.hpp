@@ -7,7 +7,7 @@
 namespace splitplan::attention {
 
 /// Blocks of this schedule that one compute unit holds at once.
-u64 resident_blocks(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile);
+u64 resident_blocks(const Schedule& schedule, const BlockShape& shape, const Profile& profile);
 
 Work work_of(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile);
 

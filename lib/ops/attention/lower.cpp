@@ -23,20 +23,86 @@ constexpr u64 short_problem_bytes_per_unit = 192 << 10;
 
 u32 float_bits(double value) { return std::bit_cast<u32>(static_cast<float>(value)); }
 
+Kernel main_kernel(const Schedule& schedule) {
+    if (schedule.matrix == MatrixUnit::wgmma) {
+        return {.header = "attention/group_attention.hpp", .name = "AttendByGroups"};
+    }
+    if (schedule.staging == Staging::per_block) {
+        return {.header = "attention/block_attention.hpp", .name = "AttendByBlocks"};
+    }
+    return {.header = "attention/wave_attention.hpp", .name = "AttendByWaves"};
+}
+
+/// An input as the kernels find its rows.
+struct Addressing {
+    kernels::RowSpacing spacing;
+    kernels::OriginStrides origins;
+    u64 bytes;
+};
+
+/// In elements: `run` rows lie `stride` apart, and such runs `run_stride`.
+Addressing addressing(const Buffer& buffer, u64 stride, u64 run, u64 run_stride, kernels::OriginStrides origins) {
+    const u64 size = size_of(buffer.dtype);
+    const bool aligned =
+        (stride | run_stride | origins.sequence | origins.kv_head | buffer.shape.back()) * size % vector_bytes == 0;
+    return {{stride * size, (run_stride - run * stride) * size, narrow(run), aligned},
+            {origins.sequence * size, origins.kv_head * size},
+            buffer.bytes};
+}
+
+Addressing query_addressing(const Problem& problem) {
+    const RowStrides strides = query_strides(problem);
+    const u64 group_stride = problem.group() * strides.head;
+    return addressing(query_buffer(problem), strides.head, problem.group(),
+                      problem.tokens() == 1 ? group_stride : strides.token, {strides.outer, group_stride});
+}
+
+Addressing cache_addressing(const Problem& problem, const Buffer& cache) {
+    const RowStrides strides = cache_strides(problem, cache);
+    if (problem.paged()) {
+        return addressing(cache, strides.token, problem.page_size.value_or(1), strides.outer, {0, strides.head});
+    }
+    return addressing(cache, strides.token, 1, strides.token, {strides.outer, strides.head});
+}
+
+config::Struct config_of(const kernels::RowSpacing& spacing) {
+    return {"RowSpacing", {{spacing.stride}, {spacing.gap}, {spacing.run}, {spacing.aligned ? 1U : 0U}}};
+}
+
+config::Struct config_of(const kernels::AttentionMemory& memory) {
+    return {"AttentionMemory",
+            {{memory.queries}, {memory.step}, {memory.states}, {memory.exchange}, {memory.stages}, {memory.ahead}}};
+}
+
 class Lowering {
 public:
     Lowering(const Setting& setting, const Schedule& schedule, const Tiling& tiling)
-        : problem_(setting.problem), setting_(setting), schedule_(schedule), tiling_(tiling) {}
+        : problem_(setting.problem), setting_(setting), schedule_(schedule), tiling_(tiling),
+          q_(query_addressing(problem_)), k_(cache_addressing(problem_, key_buffer(problem_))),
+          v_(cache_addressing(problem_, value_buffer(problem_))) {}
 
     [[nodiscard]] Launch main_launch() const {
-        Launch launch = start_launch({.header = "attention/attend.hpp", .name = "AttendRanges"}, tiling_.blocks,
-                                     schedule_.block_size);
-        launch.kernel.define_enum("matrix", "MatrixUnit", name_of(schedule_.matrix));
-        launch.kernel.define("block_heads", setting_.block_heads);
-        launch.kernel.define("unroll", schedule_.unroll);
-        launch.kernel.define_flag("capped", problem_.softcap.has_value());
-        const u64 waves = schedule_.block_size / setting_.device.wave_size;
-        launch.kernel.define_flag("in_laps", longest_segment() > waves * kernels::most_unlapped_keys);
+        Launch launch = start_launch(main_kernel(schedule_), tiling_.blocks, schedule_.block_size);
+        Kernel& kernel = launch.kernel;
+        const BlockShape& shape = tiling_.shape;
+        kernel.define_type("Cache", kernel_type_of(problem_.cache_dtype()));
+        kernel.define("head_dim", problem_.head_dim);
+        kernel.define("group", problem_.group());
+        kernel.define("page_size", problem_.page_size.value_or(1));
+        kernel.define_flag("capped", problem_.softcap.has_value());
+        kernel.set("q_spacing", config_of(q_.spacing));
+        kernel.set("k_spacing", config_of(k_.spacing));
+        kernel.set("v_spacing", config_of(v_.spacing));
+        kernel.define_enum("matrix", "MatrixUnit", name_of(schedule_.matrix));
+        kernel.set("memory", config_of(shape.memory));
+        kernel.define("block_rows", shape.block_rows);
+        kernel.define("passes", shape.passes);
+        kernel.define("query_rows", shape.query_rows);
+        kernel.define("row_tiles", shape.row_tiles);
+        kernel.define("column_parts", shape.column_parts);
+        kernel.define("unroll", schedule_.unroll);
+        kernel.define_flag("across_sequences", schedule_.sharing == Sharing::across_sequences && problem_.batch > 1);
+        kernel.define_flag("in_laps", tiling_.in_laps());
         return launch;
     }
 
@@ -50,28 +116,27 @@ public:
     }
 
     [[nodiscard]] Workspace workspace() const {
-        const std::string_view scale = problem_.dtype == DType::f16 ? ", times 2^15" : "";
+        const std::string_view scale = operand_dtype(problem_) == DType::f16 ? ", times 2^15" : "";
+        const u64 rows = problem_.tokens() * problem_.heads;
         return {{{"sums", 0, tiling_.row_stats_offset, false,
-                  fmt::format("[{} heads][{} strips][{} slots][{}] of f32{}", problem_.heads,
-                              problem_.head_dim / kernels::strip_width, tiling_.slots, kernels::strip_width, scale)},
+                  fmt::format("[{} rows][{} runs][{} slots][{}] of f32{}", rows,
+                              problem_.value_dim() / tiling_.run_floats, tiling_.slots, tiling_.run_floats, scale)},
                  {"peaks_and_totals", tiling_.row_stats_offset, tiling_.workspace_bytes - tiling_.row_stats_offset,
-                  false, fmt::format("[{} heads][{} slots][2] of f32", problem_.heads, tiling_.slots)}}};
+                  false, fmt::format("[{} rows][{} slots][2] of f32", rows, tiling_.slots)}}};
     }
 
 private:
-    /// With lengths on the device, a kernel that shares out the line itself does so for any lengths up to the longest.
-    [[nodiscard]] u64 longest_segment() const {
-        const bool chunk_varies = problem_.device_lengths && tiling_.line.pitch == 0;
-        return std::min<u64>(setting_.longest, chunk_varies
-                                                   ? ceil_div(problem_.batch * setting_.longest, tiling_.work_ranges)
-                                                   : tiling_.line.chunk);
-    }
-
     [[nodiscard]] Launch start_launch(Kernel named, u64 blocks, u64 threads) const {
         Launch launch = launch_of(std::move(named), setting_.device, blocks, threads);
         Kernel& kernel = launch.kernel;
         kernel.define_type("Element", kernel_type_of(problem_.dtype));
-        kernel.define("head_dim", problem_.head_dim);
+        kernel.define_type("Operand", kernel_type_of(operand_dtype(problem_)));
+        kernel.define("heads", problem_.heads);
+        kernel.define("tokens", problem_.tokens());
+        kernel.define("value_dim", problem_.value_dim());
+        kernel.define("run_floats", tiling_.run_floats);
+        kernel.define_flag("latent", problem_.latent);
+        kernel.define_flag("with_sinks", problem_.sinks);
         const u64 search_lanes = std::min(std::bit_ceil(problem_.batch), setting_.device.wave_size);
         kernel.define("search_lanes", tiling_.line.pitch == 0 ? search_lanes : 0);
         kernel.define_flag("paged", problem_.paged());
@@ -127,57 +192,58 @@ private:
         return bytes_moved(full);
     }
 
-    /// A window puts the first live keys where only the ranges say. So do pages, but in a pool that the batch mostly
-    /// fills, any pages are likely to be live.
-    [[nodiscard]] kernels::HeadStart head_start() const {
-        const u64 key_bytes = cache_strides(problem_, key_buffer(problem_)).token * size_of(problem_.dtype);
+    [[nodiscard]] u64 head_start_bytes() const {
         const u64 units = setting_.device.compute_units;
-        const u64 bytes = planned_bytes();
-        const bool is_short = bytes <= short_problem_bytes_per_unit * units;
-        const u64 tensor_bytes = (is_short ? 2 : 1) * head_start_bytes_per_unit * units / 2; // Of K, and of V.
-        if (problem_.paged()) {
-            const u64 pool_bytes = problem_.pages.value_or(0) * problem_.page_size.value_or(0) * key_bytes;
-            const bool mostly_live = bytes >= pool_bytes; // It counts both K and V.
-            return {0, kernels::Divisor<u32>::of(1), narrow(mostly_live ? std::min(tensor_bytes, pool_bytes) / 2 : 0)};
+        const bool is_short = planned_bytes() <= short_problem_bytes_per_unit * units;
+        return (is_short ? 2 : 1) * head_start_bytes_per_unit * units;
+    }
+
+    /// A window puts the first live keys where only the ranges say. With pages and known lengths, a block finds its own
+    /// keys as soon as it could any others.
+    [[nodiscard]] u64 head_start_keys() const {
+        if (problem_.keys_of(problem_.kv_len) < problem_.kv_len || (problem_.paged() && !problem_.device_lengths)) {
+            return 0;
         }
-        const u64 runs = problem_.batch * (problem_.layout == Layout::bhsd ? problem_.kv_heads : 1);
-        const bool known = problem_.keys_of(problem_.kv_len) == problem_.kv_len;
-        return {problem_.kv_len * key_bytes, kernels::Divisor<u32>::of(runs),
-                narrow(known ? std::min(tensor_bytes / runs, setting_.longest * key_bytes) / 2 : 0)};
+        return std::min(head_start_bytes() / (tiling_.blocks * bytes_per_key(problem_)), setting_.longest);
+    }
+
+    [[nodiscard]] u64 pool_start_bytes() const {
+        if (!problem_.paged()) {
+            return 0;
+        }
+        return std::min(
+            {head_start_bytes() / (problem_.device_lengths ? 2 : 1) / (problem_.latent ? 1 : 2), k_.bytes, v_.bytes});
     }
 
     [[nodiscard]] kernels::AttentionExtents extents() const {
         const auto divisor = kernels::Divisor<u32>::of;
-        const RowStrides strides = cache_strides(problem_, key_buffer(problem_));
-        const double scale = problem_.scale.value_or(1);
+        const double scale = score_scale(problem_);
         const bool shared = schedule_.sharing == Sharing::across_sequences;
         kernels::KeyLine line = tiling_.line;
         if (shared && problem_.device_lengths) {
             line.chunk = least_device_chunk(tiling_);
         }
         return {
-            .head_start = head_start(),
-            .sequence_stride = problem_.paged() ? 0 : strides.outer,
-            .head_stride = strides.head,
+            .k_origins = k_.origins,
+            .v_origins = v_.origins,
+            .q_origins = q_.origins,
             .table_width = problem_.table_width(),
             .row_stats_offset = tiling_.row_stats_offset,
-            .key_stride = narrow(problem_.paged() ? problem_.kv_heads * problem_.head_dim : strides.token),
-            .batch = narrow(problem_.batch),
-            .heads = narrow(problem_.heads),
-            .group = narrow(problem_.group()),
-            .passes = divisor(setting_.passes),
-            .range_blocks = divisor(problem_.kv_heads * setting_.passes),
+            .batch = divisor(problem_.batch),
+            .head_start_keys = narrow(head_start_keys()),
+            .pool_start_bytes = narrow(pool_start_bytes()),
             .limits = key_limits(problem_),
+            .token_window = narrow(std::min(problem_.window.value_or(problem_.kv_len), problem_.kv_len)),
             .line = line,
             .pitch = divisor(line.pitch),
             .work_ranges = divisor(tiling_.work_ranges),
+            .pages = narrow(problem_.pages.value_or(0)),
             .scale = float_bits(problem_.softcap ? scale / *problem_.softcap : scale * std::numbers::log2e),
             .cap = float_bits(problem_.softcap.value_or(0) * std::numbers::log2e),
+            .value_scale = float_bits(problem_.v_scale),
             .slots = narrow(tiling_.slots),
             .first_segment_slots = narrow(shared ? tiling_.work_ranges : 0),
             .job_blocks = divisor(tiling_.job_blocks),
-            .page_size = divisor(problem_.page_size.value_or(1)),
-            .pages = narrow(problem_.pages.value_or(0)),
         };
     }
 
@@ -185,27 +251,13 @@ private:
     const Setting& setting_;
     const Schedule& schedule_;
     const Tiling& tiling_;
+    Addressing q_, k_, v_;
 };
 
 } // namespace
 
 Lowered lower(const Problem& problem, const Constraints& constraints, const Device& device, const Split& split,
               const Schedule& schedule) {
-    for (const auto& [key, given] : {std::pair{"q_len", problem.tokens() > 1},
-                                     {"kv_dtype", problem.kv_dtype.has_value()},
-                                     {"k_scale", problem.k_scale != 1},
-                                     {"v_scale", problem.v_scale != 1},
-                                     {"head_dim", problem.head_dim > 256},
-                                     {"v_head_dim", problem.v_head_dim.has_value()},
-                                     {"latent", problem.latent},
-                                     {"sinks", problem.sinks},
-                                     {"q_strides", problem.q_strides.has_value()},
-                                     {"k_strides", problem.k_strides.has_value()},
-                                     {"v_strides", problem.v_strides.has_value()}}) {
-        if (given) {
-            refuse("{}: the kernels do not take this; leave it out", key);
-        }
-    }
     if (constraints.policy == Policy::flash_attention && split != flash_attention_split(problem, constraints, device)) {
         refuse("split: {} chunks of {} are not what policy 'flash-attention' makes; plan again", split.splits,
                split.chunk);

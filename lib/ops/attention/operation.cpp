@@ -67,8 +67,14 @@ FieldList<Schedule> schedule_fields() {
         FieldOf("sharing", &Schedule::sharing, "where chunks are counted from").required(),
         matrix_field<Schedule>(),
         block_size_field<Schedule>(),
-        FieldOf("unroll", &Schedule::unroll, "tiles of keys that a wave has in flight").required(),
+        FieldOf("unroll", &Schedule::unroll, "tiles of keys in a step").required(),
         finish_field<Schedule>(),
+        FieldOf("staging", &Schedule::staging, "who stages a step of keys (default: per_wave)")
+            .printed_unless_default(),
+        FieldOf("block_rows", &Schedule::block_rows, "the query rows that a block takes").printed_unless_default(),
+        FieldOf("column_parts", &Schedule::column_parts, "waves, or groups of four, that share the same rows' columns")
+            .printed_unless_default(),
+        FieldOf("stages", &Schedule::stages, "steps that shared memory holds").printed_unless_default(),
     };
 }
 
@@ -108,8 +114,8 @@ void describe_work_ranges(const Problem& problem, const Plan& plan, Properties& 
     const kernels::KeyLine line = live_line(setting, tiling);
     all.insert(all.end() - 1, {"shares", Properties{{"count", tiling.work_ranges},
                                                     {"chunk", line.chunk},
-                                                    {"blocks_each", problem.kv_heads * setting.passes},
-                                                    {"heads_a_block", setting.block_heads}}});
+                                                    {"blocks_each", problem.kv_heads * tiling.shape.passes},
+                                                    {"heads_a_block", tiling.shape.block_rows}}});
     if (problem.kv_lens || problem.batch <= most_listed_equal_sequences) {
         all.insert(all.end() - 1,
                    {"sequences", describe_sequences(problem, line, tiling.work_ranges <= most_listed_ranges)});
@@ -136,8 +142,8 @@ Tiles tiles_of(const Problem& problem) {
 }
 
 std::vector<u64> tile_of(const Problem& problem, const Plan& plan) {
-    const Setting setting(problem, plan.problem.constraints, plan.device);
-    return {setting.block_heads, setting.step_keys(plan.schedule.as<Schedule>())};
+    const BlockShape shape = shape_of(problem, plan.device, plan.schedule.as<Schedule>());
+    return {shape.block_rows, shape.step_keys};
 }
 
 } // namespace

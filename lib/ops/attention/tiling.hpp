@@ -2,8 +2,7 @@
 
 // What a split and a schedule come to: blocks, their work ranges of the keys, and the merge.
 
-#include "kernels/attention/parameters.hpp"
-#include "lib/ops/attention/problem.hpp"
+#include "lib/ops/attention/block_shape.hpp"
 
 #include <string>
 
@@ -23,43 +22,26 @@ struct Setting {
     /// Whether the constraints let chunks run from one sequence into the next.
     [[nodiscard]] bool may_share() const;
 
-    /// An estimate, for a thread.
-    [[nodiscard]] u64 registers() const;
-
-    /// The keys that a block's waves have in flight.
-    [[nodiscard]] u64 step_keys(const Schedule& schedule) const {
-        return schedule.block_size / device.wave_size * schedule.unroll * kernels::tile_keys;
-    }
-
-    [[nodiscard]] u64 shared_bytes(const Schedule& schedule) const;
-
     const Problem& problem;
     const Constraints& constraints;
     const Device& device;
     u64 longest;         ///< `split_length`.
     bool ragged = false; ///< Whether the planned lengths differ.
-    u64 passes = 0;      ///< Blocks that take the same keys, where a group has more heads than a wave can hold.
-    u64 block_heads = 0;
-    u64 head_tiles = 0;
-
-    /// The trips to memory that a step makes while nothing is multiplied, for want of registers to hold it in.
-    [[nodiscard]] u64 unhidden_rounds(const Schedule& schedule, u64 segment_keys) const;
-
-private:
-    [[nodiscard]] u64 sum_registers() const;
-    [[nodiscard]] u64 head_tile_registers() const;
 };
 
 struct Tiling {
     std::string refusal; ///< If it is not empty, the rest means nothing.
 
+    BlockShape shape;
     kernels::KeyLine line{}; ///< With the chunk at the planned lengths.
     u64 work_ranges = 0;
     u64 blocks = 0;
     u64 shared_bytes = 0;
-    u64 most_segments = 0; ///< That one sequence can be cut into.
+    u64 most_segments = 0;   ///< That one sequence can be cut into.
+    u64 longest_segment = 0; ///< At any lengths that the plan serves.
 
     u64 slots = 0;
+    u64 run_floats = kernels::strip_width;
     u64 row_stats_offset = 0;
     u64 workspace_bytes = 0;
     u64 merge_jobs = 0;
@@ -68,13 +50,14 @@ struct Tiling {
     u64 job_blocks = 1;
 
     [[nodiscard]] Finish finish() const { return most_segments > 1 ? Finish::second_launch : Finish::none; }
+    [[nodiscard]] bool in_laps() const { return longest_segment > shape.layers * kernels::most_unlapped_keys; }
 };
 
 /// It does not look at `schedule.finish`, which follows from the rest.
 Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule);
 
 /// The positions that the batch takes when it is shared across sequences, less the last gap.
-u64 shared_line_length(const Setting& setting, const Schedule& schedule);
+u64 shared_line_length(const Setting& setting, const BlockShape& shape);
 
 /// The line that the kernels will cut for the problem's `kv_lens`.
 kernels::KeyLine live_line(const Setting& setting, const Tiling& tiling);

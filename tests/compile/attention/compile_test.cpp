@@ -32,6 +32,23 @@ TEST_CASE("attention compiles at head size 128, on AMD with no scratch and with 
     }
 }
 
+TEST_CASE("attention as engines run it compiles, on AMD with no scratch and with matrix instructions") {
+    for (const char* const fields : {
+             R"("heads": 128, "kv_heads": 1, "head_dim": 576, "v_head_dim": 512, "latent": true)",
+             R"("heads": 32, "kv_heads": 4, "head_dim": 128, "q_len": 8, "kv_dtype": "f8e4m3fnuz", "sinks": true)",
+         }) {
+        const Plan plan = plan_for(fmt::format(
+            R"("batch": 16, "kv_len": 4096, "dtype": "bf16", "page_size": 16, "device_lengths": true, {})", fields));
+        CAPTURE(text_of(plan));
+        const std::string code = compile(plan);
+        CHECK(code.starts_with("\177ELF"));
+        if (compiles_for_amd()) {
+            CHECK(scratch_bytes(plan, code) == 0);
+            CHECK(contains(disassemble(code), "ma_f32_16x16x"));
+        }
+    }
+}
+
 TEST_CASE("attention compiles in f32, at an odd head size, and with its lengths in the source") {
     std::vector<u64> lengths(600, 3);
     lengths.back() = 50'000;

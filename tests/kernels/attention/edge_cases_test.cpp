@@ -98,6 +98,56 @@ TEST_CASE("attention: a window keeps the last live keys") {
     CHECK(with_scores(R"("kv_len": 90, "kv_lens": [70], "window": 21)", [](u64) { return 0; }).run()[0] == 59);
 }
 
+TEST_CASE("attention: each token sees the keys up to its own, and its window ends there") {
+    const auto tokens = [](std::string_view lengths) {
+        const std::vector<double> outputs =
+            with_scores(fmt::format(R"("q_len": 3, "kv_len": 90, "policy": "none", {})", lengths), [](u64) {
+                return 0;
+            }).run();
+        return std::array{outputs[0], outputs[2 * head_dim], outputs[4 * head_dim]};
+    };
+    CHECK(tokens(R"("kv_lens": [70])") == std::array{33.5, 34.0, 34.5});
+    CHECK(tokens(R"("kv_lens": [70], "window": 21)") == std::array{57.0, 58.0, 59.0});
+    CHECK(tokens(R"("kv_lens": [2])") == std::array{0.0, 0.0, 0.5});
+}
+
+TEST_CASE("attention: a sink takes weight and adds no value") {
+    const auto with_sink = [](u64 keys, double sink, std::size_t wanted) {
+        return with_scores(fmt::format(R"("sinks": true, "kv_len": 9, "kv_lens": [{}])", keys), [](u64) { return 0; })
+            .fill(lse + 1, [&](u64) { return sink; })
+            .run(wanted)[0];
+    };
+    CHECK(with_sink(3, 0, output) == 0.75);
+    CHECK(with_sink(3, 0, lse) == doctest::Approx(std::log(4)).epsilon(1e-6));
+    CHECK(with_sink(3, -HUGE_VAL, output) == 1);
+    CHECK(with_sink(3, 300, output) == 0);
+    CHECK(with_sink(0, 2.5, lse) == doctest::Approx(2.5).epsilon(1e-6));
+}
+
+TEST_CASE("attention: an 8-bit cache is scaled, and takes queries from all of bf16's range") {
+    for (const char* const type : {"f8e4m3", "f8e4m3fnuz"}) {
+        for (const double size : {0x1p-40, 0x1p40}) {
+            Case scaled(plan_for(fmt::format(
+                R"("kv_len": 2, "dtype": "bf16", "kv_dtype": "{}", "scale": {}, "k_scale": 0.25, "v_scale": 3)", type,
+                1 / size)));
+            scaled.fill(q, [&](u64 at) { return at % head_dim != 0 ? 0 : (at == 0 ? size : 0x1p-80 * size); });
+            scaled.fill(k, [](u64 at) { return at < head_dim ? 0 : 4; });
+            scaled.fill(v, [](u64 at) { return at < head_dim ? 0 : 2; });
+            const std::vector<double> outputs = scaled.run();
+            CHECK(outputs[0] == doctest::Approx(6 / (1 + std::exp(-1))).epsilon(4e-3));
+            CHECK(outputs[head_dim] == 3);
+        }
+    }
+}
+
+TEST_CASE("attention: strides find K and V within one tensor, and a latent cache's V is the start of its K") {
+    const auto place = [](u64 at) { return static_cast<double>(at); };
+    Case paired(plan_for(R"("kv_len": 3, "k_strides": [0, 0, 32, 1], "v_strides": [0, 0, 32, 1])"));
+    CHECK(paired.fill(q, [](u64) { return 0; }).fill(k, place).fill(v, place).run()[5] == 32 + 5);
+    Case latent(plan_for(R"("kv_len": 3, "latent": true, "v_head_dim": 8)"));
+    CHECK(latent.fill(q, [](u64) { return 0; }).fill(k, place).run(output - 1)[8 + 5] == 16 + 5);
+}
+
 TEST_CASE("attention: padding does not enter the softmax") {
     for (const char* const policy : {R"("policy": "padded", "splits": 8)", R"("policy": "none")"}) {
         CHECK(with_scores(fmt::format(R"("kv_len": 100, {})", policy), [](u64) { return -5; }).run()[0] == 49.5);

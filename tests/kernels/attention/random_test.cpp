@@ -9,13 +9,18 @@ attention::Schedule& schedule_of(Candidate& candidate) { return candidate.schedu
 
 bool is_shared(Candidate candidate) { return schedule_of(candidate).sharing == attention::Sharing::across_sequences; }
 
+bool is_grouped(Candidate candidate) { return schedule_of(candidate).matrix == MatrixUnit::wgmma; }
+
 /// Any candidate must be right, not only the fastest, and so must the portable multiply.
 Candidate pick(std::vector<Candidate> candidates, RandomAttention& random) {
     if (random.below(3) != 0 && std::ranges::any_of(candidates, is_shared)) {
         std::erase_if(candidates, std::not_fn(is_shared));
     }
+    if (random.below(2) != 0 && std::ranges::any_of(candidates, is_grouped)) {
+        std::erase_if(candidates, std::not_fn(is_grouped));
+    }
     Candidate candidate = candidates[random.below(candidates.size())];
-    if (random.below(8) == 0) {
+    if (random.below(8) == 0 && !is_grouped(candidate)) {
         schedule_of(candidate).matrix = MatrixUnit::portable;
     }
     return candidate;

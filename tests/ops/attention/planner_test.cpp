@@ -32,7 +32,7 @@ std::map<u64, u64> check_ranges(const Plan& plan) {
     bool covered = true;
     for (u64 sequence = 0; sequence < problem.batch; ++sequence) {
         const u64 length = problem.length(sequence);
-        u64 next = length - std::min(length, problem.window.value_or(length));
+        u64 next = length - std::min(length, problem.window.value_or(length) + problem.tokens() - 1);
         auto share = json["sequences"][sequence]["first_share"].get<u64>();
         for (const Json& range : json["sequences"][sequence]["ranges"]) {
             covered = covered && range[0] == next && share < json["shares"]["count"];
@@ -89,6 +89,28 @@ TEST_CASE("attention: with device_lengths the launches and the workspace depend 
     CHECK(live.workspace.bytes() == full.workspace.bytes());
 }
 
+TEST_CASE("attention: tokens and heads share one read of the cache, as far as a block holds them") {
+    const auto blocks_each = [](std::string_view changes) {
+        return plan_to_json(plan_for(fmt::format(R"("batch": 16, {})", changes)))["shares"]["blocks_each"];
+    };
+    CHECK(blocks_each(R"("q_len": 4)") == 8);
+    CHECK(blocks_each(R"("q_len": 16)") == 8);
+    constexpr std::string_view latent = R"("latent": true, "kv_heads": 1, "head_dim": 576, "v_head_dim": 512)";
+    CHECK(blocks_each(fmt::format(R"({}, "heads": 16)", latent)) == 1);
+    CHECK(blocks_each(fmt::format(R"({}, "heads": 128)", latent)) == 2);
+}
+
+TEST_CASE("attention: a value that is the default makes the same problem") {
+    CHECK(plan_for(R"("v_head_dim": 128, "kv_dtype": "f16", "q_strides": [7, 128, 1])").problem ==
+          plan_for("").problem);
+}
+
+TEST_CASE("attention: a strided buffer ends with its last element") {
+    const Buffer v = buffers_of(plan_for(R"("pages": 600, "v_strides": [32768, 1024, 128, 1])").problem)[2];
+    CHECK(v.shape == std::vector<u64>{600, 16, 8, 128});
+    CHECK(v.bytes == 2 * (599 * 32768 + 16384));
+}
+
 TEST_CASE("attention: the fixed policies") {
     CHECK(plan_for(R"("kv_len": 1536, "policy": "factor")").split == Split{1536, 16, 96, 1536});
     CHECK(plan_for(R"("kv_len": 100, "policy": "padded", "splits": 8)").split == Split{100, 8, 13, 104});
@@ -121,7 +143,22 @@ TEST_CASE("attention: what is not supported is refused by name") {
              {R"("kv_heads": 5)", "kv_heads: "},
              {R"("head_dim": 100)", "head_dim: "},
              {R"("head_dim": 584)", "head_dim: "},
+             {R"("v_head_dim": 12)", "v_head_dim: "},
+             {R"("latent": true, "v_head_dim": 136)", "v_head_dim: "},
+             {R"("q_len": 0)", "q_len: "},
+             {R"("q_len": 17)", "q_len: "},
              {R"("dtype": "f64")", "dtype: "},
+             {R"("dtype": "f8e4m3")", "kv_dtype for an 8-bit cache"},
+             {R"("kv_dtype": "f8e5m2")", "kv_dtype: "},
+             {R"("kv_dtype": "bf16")", "kv_dtype: "},
+             {R"("kv_dtype": "f8e4m3", "dtype": "f32")", "kv_dtype: "},
+             {R"("k_scale": 1e10, "scale": 1e10)", "k_scale: "},
+             {R"("v_scale": 1e300)", "v_scale: "},
+             {R"("q_strides": [4096, 128, 1], "q_len": 2)", "q_strides: 3 given"},
+             {R"("k_strides": [0, 2097152, 256, 2])", "k_strides: the last"},
+             {R"("v_strides": [0, 128, 1000000000000000000, 1])", "v_strides: the tensor spans"},
+             {R"("v_strides": [0, 128, 1024, 1], "latent": true)", "v_strides: "},
+             {R"("head_dim": 576, "block_size": 32)", "block_size: "},
              {R"("kv_lens": [8193])", "kv_lens: "},
              {R"("kv_lens": [1, 2], "batch": 3)", "kv_lens: "},
              {R"("kv_len": "4G")", "kv_len: "},
@@ -156,6 +193,13 @@ TEST_CASE("attention: an edited plan is refused") {
     CHECK_REFUSED(edited("", "/schedule/finish", "none"), "finish: ");
     CHECK_REFUSED(edited("", "/schedule/matrix", "mfma"), "matrix: ");
     CHECK_REFUSED(edited("", "/schedule/unroll", 3), "unroll: ");
+    CHECK_REFUSED(edited("", "/schedule/matrix", "wgmma"), "matrix: ");
+    CHECK_REFUSED(edited("", "/schedule/stages", 3), "schedule: ");
+    for (const char* const key : {"/schedule/block_rows", "/schedule/column_parts", "/schedule/stages"}) {
+        CHECK_REFUSED(edited(R"("head_dim": 512)", key, 0), "schedule: ");
+        CHECK_REFUSED(edited(R"("head_dim": 512)", key, 64), "schedule: ");
+    }
+    CHECK_REFUSED(edited(R"("head_dim": 512)", "/schedule/staging", "per_wave"), "schedule: ");
     CHECK_REFUSED(edited(R"("splits": 4)", "/schedule/sharing", "across_sequences"), "sharing: ");
     CHECK_REFUSED(edited(R"("policy": "none")", "/problem/policy", "flash-attention"), "not what policy");
 }
@@ -174,6 +218,18 @@ TEST_CASE("attention: input files give the shape, and buffers come in the docume
     CHECK(join(names) == "q, k, v, output, lengths, block_table, lse");
     CHECK_REFUSED(problem_from_json(parse_json(R"({"op": "attention", "heads": 8})"), files), "heads: ");
     CHECK_REFUSED(problem_from_json(parse_json(R"({"op": "attention"})"), std::span(files).first(2)), "input: ");
+
+    const std::vector<ArrayType> latent_files{
+        {{2, 3, 6, 64}, DType::bf16}, {{2, 1, 50, 64}, std::nullopt}, {{6}, DType::f32}};
+    constexpr std::string_view latent = R"("op": "attention", "latent": true, "v_head_dim": 32, "kv_dtype": "f8e4m3")";
+    const Problem inferred = problem_from_json(parse_json(fmt::format("{{{}}}", latent)), latent_files);
+    CHECK(inferred ==
+          problem_from(fmt::format(R"({{{}, "batch": 2, "q_len": 3, "heads": 6, "kv_heads": 1, "head_dim": 64,
+                                                  "kv_len": 50, "dtype": "bf16", "sinks": true}})",
+                                   latent)));
+    names.clear();
+    std::ranges::transform(buffers_of(inferred), std::back_inserter(names), &Buffer::name);
+    CHECK(join(names) == "q, k, output, sinks");
 }
 
 } // namespace splitplan::test

@@ -30,6 +30,15 @@ TEST_CASE("attention: the check tells a right kernel from a nearly right one") {
     CHECK(contains(verdict(plan, plan_for(R"("kv_lens": [400])")), "nan"));
     CHECK(contains(verdict(plan, plan_for(R"("kv_lens": [399], "scale": 0.255)")), "output"));
 
+    const Plan drafted = plan_for(R"("kv_lens": [399], "q_len": 2, "window": 50, "kv_dtype": "f8e4m3", "v_scale": 2)");
+    CHECK(verdict(drafted, drafted) == "right");
+    CHECK(contains(
+        verdict(drafted, plan_for(R"("kv_lens": [399], "q_len": 2, "window": 49, "kv_dtype": "f8e4m3", "v_scale": 2)")),
+        "token 0"));
+    CHECK(verdict(drafted,
+                  plan_for(R"("kv_lens": [399], "q_len": 2, "window": 50, "kv_dtype": "f8e4m3", "v_scale": 2.05)")) !=
+          "right");
+
     Plan unmerged = plan;
     unmerged.launches.pop_back();
     CHECK(contains(verdict(plan, unmerged), "output 0 of sequence 0, head 0 is"));

@@ -30,8 +30,8 @@ double rounding_depth(const Problem& problem, const Plan& plan) {
         longest = std::max(longest, problem.keys_of(problem.length(sequence)));
     }
     const u64 segment = std::min<u64>(live_line(setting, tiling).chunk, longest);
-    const u64 steps = ceil_div(segment, setting.step_keys(schedule));
-    const u64 merges = schedule.block_size / plan.device.wave_size + ceil_div(tiling.most_segments, tiling.merge_lanes);
+    const u64 steps = ceil_div(segment, tiling.shape.step_keys);
+    const u64 merges = tiling.shape.layers + ceil_div(tiling.most_segments, tiling.merge_lanes);
     return matrix_roundings(schedule.matrix) * static_cast<double>(steps * schedule.unroll) +
            rescale_roundings * static_cast<double>(steps + merges) + fixed_roundings;
 }

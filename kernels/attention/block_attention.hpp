@@ -1,0 +1,64 @@
+#pragma once
+
+#include "kernels/attention/attend.hpp"
+#include "kernels/attention/step_ring.hpp"
+#include "kernels/attention/wave_tiles.hpp"
+
+namespace splitplan::kernels {
+
+/// The mainloop for more rows, or wider ones, than a wave can hold. All waves read the same staged step, and each
+/// holds some columns of some rows.
+template <class Config>
+class BlockAttention {
+public:
+    static constexpr int layers = 1;
+
+    static SPLITPLAN_FN f32* states(u32 /*layer*/) { return reinterpret_cast<f32*>(shared_memory()); }
+
+    SPLITPLAN_FN BlockAttention(const AttentionParameters<Config>& parameters, const AttentionTask& task)
+        : parameters_(parameters), task_(task) {}
+
+    template <class Meanwhile>
+    SPLITPLAN_FN void attend(Meanwhile meanwhile) {
+        if (task_.keys.size() != 0) {
+            Ring ring(parameters_, task_);
+            meanwhile();
+            ring.await_queries();
+            tiles_.read_queries();
+            SPLITPLAN_UNROLL_BY(1)
+            for (u32 key = task_.keys.begin; key < task_.keys.end; key += Cursor::step_keys) {
+                u8* const step = ring.await_step([] {});
+                ring.refill();
+                take_step(step, key);
+            }
+            block_barrier();
+        }
+        tiles_.store(states(0));
+    }
+
+private:
+    using Cursor = CacheCursor<Config, Config::block>;
+    using Tiles = WaveTiles<Config, StagedQueries<Config, Config::block>>;
+    using Ring = StepRing<Config, has_async_copies ? 0
+                                                   : held_vectors(Config::wave, Cursor::slots, Config::row_tiles,
+                                                                  Tiles::tile_registers)>;
+
+    SPLITPLAN_FN void take_step(u8* step, u32 first_key) {
+        typename Tiles::Scores scores = {};
+        tiles_.multiply_keys(typename Cursor::Keys(step), scores);
+        add_column_parts<Config, Config::wave>(scores);
+        typename Tiles::Weights weights;
+        tiles_.weigh(scores, parameters_.extents, task_, first_key, weights);
+        tiles_.multiply_values(typename Cursor::Values(step + Cursor::values_offset), weights);
+        tiles_.end_step();
+    }
+
+    const AttentionParameters<Config>& parameters_;
+    AttentionTask task_;
+    Tiles tiles_{Ring::queries()};
+};
+
+template <class Config>
+using AttendByBlocks = AttendRanges<Config, BlockAttention<Config>>;
+
+} // namespace splitplan::kernels

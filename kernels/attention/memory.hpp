@@ -1,0 +1,47 @@
+#pragma once
+
+// How an attention block uses shared memory and registers. The planner and the kernels both use these functions.
+
+#include "kernels/attention/parameters.hpp"
+
+namespace splitplan::kernels {
+
+/// Staged rows are cut into panels of this width.
+inline constexpr u32 panel_row_bytes = 128;
+
+SPLITPLAN_FN constexpr u32 staged_row_bytes(u32 width, u32 element_bytes) {
+    return round_up(width * element_bytes, panel_row_bytes);
+}
+
+/// A segment ends with each row's sums, then its row max and row sum, in shared memory.
+SPLITPLAN_FN constexpr u32 state_row_floats(u32 value_dim) { return value_dim + 4; }
+
+/// The parts of shared memory, in bytes.
+struct AttentionMemory {
+    u32 queries;  ///< Whole tiles of rows.
+    u32 step;     ///< Of K, then V.
+    u32 states;   ///< Of all the block's rows.
+    u32 exchange; ///< For waves that share columns to add up their scores.
+    u32 stages;   ///< Steps that the block holds, or 0 where each wave holds its own.
+    u32 ahead;    ///< Of them, those that are filled before the queries have been read.
+
+    /// Staged by waves, the queries are followed by this much for each: its step, later its states.
+    [[nodiscard]] SPLITPLAN_FN constexpr u32 wave_bytes() const { return step < states ? states : step; }
+
+    /// Staged by the block, the exchange follows the stages. The queries come first and the states last, so they lie
+    /// over those.
+    [[nodiscard]] SPLITPLAN_FN constexpr u32 total(u32 waves) const {
+        return stages == 0 ? queries + waves * wave_bytes()
+                           : greater(greater(stages * step + exchange, ahead * step + queries), states);
+    }
+};
+
+/// Without asynchronous copies, how many of a step's vectors a lane holds beside each tile's sums and scores.
+SPLITPLAN_FN constexpr u32 held_vectors(u32 wave, u32 step_vectors, u32 row_tiles, u32 tile_registers) {
+    constexpr u32 registers = 144; // Of 256; addresses and one tile's operands take the rest.
+    const u32 taken = row_tiles * tile_registers + (row_tiles - 1) * (wave == 32 ? 48 : 32);
+    const u32 room = greater((registers - lesser(taken, registers)) / 4, 4U);
+    return divide_up(step_vectors, divide_up(step_vectors, room));
+}
+
+} // namespace splitplan::kernels

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "kernels/attention/cache_cursor.hpp"
+
+namespace splitplan::kernels {
+
+/// Takes a whole block through a segment that has keys. Its steps pass through a ring of stages, of which
+/// `memory.ahead` are in flight while the others are read. Without asynchronous copies there is one stage, and the next
+/// step waits in `HeldVectors` of each thread's registers. The whole block must make each call.
+template <class Config, u32 HeldVectors = 0>
+class StepRing {
+public:
+    using Cursor = CacheCursor<Config, Config::block>;
+    using Queries = StagedQueries<Config, Config::block>;
+
+    /// They may be read between `await_queries` and the first `await_step`.
+    static SPLITPLAN_FN Queries queries() { return Queries(stage(ahead)); }
+
+    /// Starts to fetch the queries and the first steps.
+    SPLITPLAN_FN StepRing(const AttentionParameters<Config>& parameters, const AttentionTask& task)
+        : cursor_(parameters, task, task.keys.begin) {
+        if constexpr (has_async_copies) {
+            queries().fetch_for(copies_, parameters, task);
+            copies_.end_batch();
+            SPLITPLAN_UNROLL_BY(1)
+            for (u32 number = 0; number < ahead; ++number) {
+                fetch(number);
+            }
+        } else {
+            cursor_.load(held_, stage(0));
+            queries().store_for(parameters, task);
+        }
+    }
+
+    SPLITPLAN_FN void await_queries() {
+        copies_.wait<ahead>();
+        block_barrier();
+    }
+
+    /// Returns the next step. The last `stages - ahead - 1` before it stay as they are. This thread calls `arrived`
+    /// when its own copies have.
+    template <class Arrived>
+    SPLITPLAN_FN u8* await_step(Arrived arrived) {
+        if constexpr (has_async_copies) {
+            copies_.wait<ahead - 1>();
+        } else {
+            block_barrier();
+            cursor_.store(held_, stage(0));
+        }
+        arrived();
+        block_barrier();
+        current_ = current_ + 1 == stages ? 0 : current_ + 1;
+        return stage(current_);
+    }
+
+    /// Once after each `await_step`.
+    SPLITPLAN_FN void refill() {
+        if constexpr (has_async_copies) {
+            fetch(current_ + ahead < stages ? current_ + ahead : current_ + ahead - stages);
+        } else if (cursor_.has_next_step()) {
+            cursor_.advance();
+            cursor_.load(held_, stage(0));
+        }
+    }
+
+private:
+    static constexpr u32 stages = Config::memory.stages;
+    static constexpr u32 ahead = Config::memory.ahead;
+    static constexpr u32 step_bytes = Config::memory.step;
+
+    static SPLITPLAN_FN u8* stage(u32 number) { return shared_memory() + number * step_bytes; }
+
+    SPLITPLAN_FN void fetch(u32 number) {
+        if (cursor_.has_step()) {
+            cursor_.fetch_keys(copies_, stage(number));
+            cursor_.fetch_values(copies_, stage(number));
+            cursor_.advance();
+        }
+        copies_.end_batch();
+    }
+
+    Cursor cursor_;
+    AsyncCopies copies_;
+    HeldCopies<Cursor::slots, HeldVectors> held_;
+    u32 current_ = stages - 1;
+};
+
+} // namespace splitplan::kernels
