@@ -4,6 +4,7 @@ import math
 from functools import partial
 
 import torch
+from serving_workload import Serving
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.attention.flex_attention import create_block_mask, flex_attention
 from torch.nn.functional import scaled_dot_product_attention
@@ -21,6 +22,10 @@ def attend(backend: SDPBackend, inputs: Buffers, mask: torch.Tensor | None = Non
 class Attention(Workload):
     family = "attention"
     ops = ("attention",)
+
+    @classmethod
+    def takes(cls, problem: Problem) -> bool:
+        return super().takes(problem) and not Serving.takes(problem)
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)

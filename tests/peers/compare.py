@@ -26,7 +26,7 @@ def workload_for(problem: Problem) -> Workload:
     for path in Path(__file__).parent.glob("*_workload.py"):
         importlib.import_module(path.stem)
     families: list[Any] = Workload.__subclasses__()
-    work: Workload = next(family for family in families if problem["op"] in family.ops)(problem)
+    work: Workload = next(family for family in families if family.takes(problem))(problem)
     return work
 
 
@@ -50,7 +50,7 @@ def splitplan_us(
             raise RuntimeError(library.splitplan_last_error().decode())
 
     def call(buffers: Buffers) -> None:
-        pointers = (ctypes.c_void_p * len(buffers))(*(buffer.data_ptr() for buffer in buffers))
+        pointers = (ctypes.c_void_p * len(buffers))(*(buffer.data_ptr() for buffer in work.in_call_order(buffers)))
         checked(library.splitplan_run(op, pointers, ctypes.c_size_t(len(buffers)), current_stream()))
 
     def check(buffers: Buffers) -> None:
@@ -80,7 +80,7 @@ def measure(problem: Problem, library: ctypes.CDLL, stopwatch: Stopwatch, compil
     work = workload_for(problem)
     copies = copies_for(work)
     row: Row = {"problem": problem, "family": work.family, "gpu": torch.cuda.get_device_name()}
-    row |= {"peers_us": {}, "failed": {}}
+    row |= {"peers_us": work.recorded_peers_us(), "failed": {}}
     checked_peers = work.peers(compiled)
     for name, call in (checked_peers | work.unchecked_peers()).items():
         try:

@@ -30,7 +30,7 @@ class WrongResultError(Exception):
 
 
 class Workload(ABC):
-    family: ClassVar[str]
+    family: str
     ops: ClassVar[tuple[str, ...]]
     input_shapes: list[list[int]]
     output_shape: list[int]
@@ -39,6 +39,10 @@ class Workload(ABC):
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.dtype = self.output_dtype = DTYPES[problem["dtype"]]
+
+    @classmethod
+    def takes(cls, problem: Problem) -> bool:
+        return problem["op"] in cls.ops
 
     def random_inputs(self) -> Buffers:
         def make(shape: list[int]) -> torch.Tensor:
@@ -55,6 +59,10 @@ class Workload(ABC):
     def poisoned_outputs(self) -> Buffers:
         """All of splitplan's outputs, which follow the inputs among its buffers."""
         return (self.poisoned_output(),)
+
+    def in_call_order(self, buffers: Buffers) -> Buffers:
+        """The inputs and then the outputs, in the order that splitplan takes them."""
+        return buffers
 
     def check_outputs(self, inputs: Buffers, outputs: Buffers) -> None:
         self.check(inputs, outputs[-1])
@@ -88,4 +96,8 @@ class Workload(ABC):
 
     def unchecked_peers(self) -> dict[str, Call]:
         """Peers that write their answers in a layout of their own, and so are only timed."""
+        return {}
+
+    def recorded_peers_us(self) -> dict[str, float]:
+        """The times of peers that cannot be called from here, if they were recorded on this kind of GPU."""
         return {}
