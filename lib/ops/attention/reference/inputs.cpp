@@ -13,7 +13,13 @@ constexpr u64 rows_per_task = 1024;
 constexpr double bell_variance = 1.0 / 12;
 constexpr double score_deviation = 1.5;
 constexpr u64 bytes_per_task = 1 << 20;
+constexpr double widest_deviation = 1e3; ///< Past it, or its inverse, q would leave f16's range.
 constexpr std::byte all_ones{0xff};
+
+/// Of the scores, if q had the amplitude of K.
+double unit_deviation(const Problem& problem) {
+    return std::abs(score_scale(problem)) * std::sqrt(problem.head_dim) * bell_variance;
+}
 
 template <class Value, class Wide>
 void write_as(const HostMemory& memory, u64 index, Wide value) {
@@ -63,9 +69,8 @@ void fill_queries(const Problem& problem, const Tensors& tensors, const HostMemo
     for (u64 row = 0; row < tensors.rows(); ++row) {
         offsets.push_back(tensors.query_offset(tensors.row_at(row)));
     }
-    const double unit_deviation = std::abs(score_scale(problem)) * std::sqrt(problem.head_dim) * bell_variance;
     fill_rows(tensors.q, memory, offsets, may_overlap_itself(query_buffer(problem)),
-              score_deviation / std::clamp(unit_deviation, 1e-3, 1e3), seed);
+              score_deviation / std::clamp(unit_deviation(problem), 1 / widest_deviation, widest_deviation), seed);
     // A query of zeros makes every weight exact. Elsewhere their rounding would hide that of a narrow accumulator.
     for (u64 sequence = 0; problem.heads > 1 && sequence < problem.batch; sequence += 2) {
         std::fill_n(memory.data() + tensors.query_offset({sequence, 0, 1}), problem.head_dim * size_of(problem.dtype),
@@ -88,6 +93,8 @@ void fill_cache(const Problem& problem, const Tensors& tensors, const Tensors::O
 }
 
 } // namespace
+
+bool generates_small_scores(const Problem& problem) { return unit_deviation(problem) <= widest_deviation; }
 
 void generate_inputs(const Problem& problem, HostBuffers& buffers, u64 seed) {
     const Tensors tensors(problem, buffers);

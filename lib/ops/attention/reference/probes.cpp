@@ -113,8 +113,8 @@ std::vector<Probe> make_probes(const Problem& problem, const HostBuffers& buffer
         const u64 later_keys = tensors.live_keys(target.sequence).end - 1 - target.key;
         const QueryRow row{target.sequence, problem.tokens() - 1 - std::min(later_keys, problem.tokens() - 1),
                            noise(0, number) % problem.heads};
-        const bool can_outweigh =
-            problem.softcap.value_or(least_cap) >= least_cap && !tensors.repeats_keys(target.sequence);
+        const bool can_outweigh = generates_small_scores(problem) && problem.softcap.value_or(least_cap) >= least_cap &&
+                                  !tensors.repeats_keys(target.sequence);
         const auto probe = can_outweigh ? plant(problem, tensors, target, row) : std::nullopt;
         probes.push_back(probe ? *probe : plant_nan(problem, tensors, target, row));
     }

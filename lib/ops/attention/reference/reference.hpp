@@ -10,6 +10,9 @@ Checker checker();
 /// Scores spread enough that a wrong weight shows. Pages are shuffled, and all that must not be read is NaN or -1.
 void generate_inputs(const Problem& problem, HostBuffers& buffers, u64 seed);
 
+/// Whether their scores stay within about 10. With a huge scale they cannot.
+bool generates_small_scores(const Problem& problem);
+
 /// The buffers must outlive the reference.
 std::unique_ptr<Reference> make_reference(const Problem& problem, const HostBuffers& buffers, Origin origin);
 
