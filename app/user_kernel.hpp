@@ -62,11 +62,11 @@ public:
 
     /// Calls `handle` for each problem, and returns the worst status. A record's setup has the record's parameters.
     using ProblemHandler = std::function<Status(const UserSetup&, const Problem&)>;
-    Status for_each_problem(const ProblemHandler& handle, std::span<const ArrayType> inputs = {}) const;
+    [[nodiscard]] Status for_each_problem(const ProblemHandler& handle, std::span<const ArrayType> inputs = {}) const;
 
 private:
     [[nodiscard]] Problem custom_problem() const;
-    Status handle_record(const Json& json, const ProblemHandler& handle) const;
+    [[nodiscard]] Status handle_record(const Json& json, const ProblemHandler& handle) const;
     [[nodiscard]] std::vector<KernelFile::Parameter> as_commanded(std::vector<KernelFile::Parameter> parameters) const;
 
     Arguments arguments_;

@@ -46,8 +46,8 @@ std::vector<u64> points_of(const Space& space) {
 
 } // namespace
 
-UserTuner::UserTuner(const UserSetup& setup, Problem problem, CaseQueue& queue, const Json& labels, Listener listener)
-    : setup_(setup), queue_(queue), labels_(labels), listener_(std::move(listener)),
+UserTuner::UserTuner(const UserSetup& setup, Problem problem, CaseQueue& queue, Json labels, Listener listener)
+    : setup_(setup), queue_(queue), labels_(std::move(labels)), listener_(std::move(listener)),
       configurations_(setup, std::move(problem), queue) {}
 
 void UserTuner::write(const TimedCandidate& candidate, const Json& details) {

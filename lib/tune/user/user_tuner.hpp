@@ -23,7 +23,7 @@ public:
     };
 
     /// `labels` are the first keys of each record.
-    UserTuner(const UserSetup& setup, Problem problem, CaseQueue& queue, const Json& labels, Listener listener);
+    UserTuner(const UserSetup& setup, Problem problem, CaseQueue& queue, Json labels, Listener listener);
 
     /// The first configuration. The worker then has its outputs.
     void check();
