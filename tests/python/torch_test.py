@@ -109,6 +109,22 @@ class Argmax(unittest.TestCase):
             self.assert_picked()
 
 
+class Attention(unittest.TestCase):
+    def test_an_fp8_cache_comes_in_its_own_type_or_as_bytes_and_may_be_a_view(self):
+        torch.manual_seed(3)
+        q = torch.randn(1, 2, 64, dtype=torch.float16, device=DEVICE)
+        k, v = torch.randn(1, 2, 40, 2, 64, device=DEVICE).to(torch.float8_e4m3fn).unbind(3)
+        cache = {"kv_len": 40, "kv_dtype": k.dtype, "k_strides": k.stride(), "v_strides": v.stride()}
+        attend = make_op(op="attention", heads=2, head_dim=64, **cache)
+        expected = torch.nn.functional.scaled_dot_product_attention(q[:, :, None].float(), k.float(), v.float())
+        for dtype in (k.dtype, torch.uint8):
+            output = torch.zeros_like(q)
+            attend(q, k.view(dtype), v.view(dtype), output)
+            torch.testing.assert_close(output.float(), expected[:, :, 0], atol=2e-3, rtol=0)
+        with self.assertRaisesRegex(ValueError, "^v: its dtype is f8e5m2; pass a tensor of f8e4m3"):
+            attend(q, k, v.view(torch.float8_e5m2), output)
+
+
 class Transformer(unittest.TestCase):
     """Both bf16 models round differently, so each is held against the same weights in f64."""
 
