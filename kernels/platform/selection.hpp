@@ -39,6 +39,8 @@ SPLITPLAN_FN u32 highest_bit(u32 value) {
     return bit;
 }
 
+SPLITPLAN_FN u32 count_bits(u32 value) { return __popc(value); }
+
 SPLITPLAN_FN u32 highest_bit(u64 value) { return 63 - __clzll(static_cast<i64>(value)); }
 
 // The NaN of this maximum is 0x7fffffff.
@@ -65,6 +67,8 @@ SPLITPLAN_FN u32 better_of_pairs(u32 a, u32 b) {
 }
 
 #else
+
+SPLITPLAN_FN u32 count_bits(u32 value) { return static_cast<u32>(__builtin_popcount(value)); }
 
 /// The number of the highest bit that is set. One must be.
 SPLITPLAN_FN u32 highest_bit(u32 value) { return static_cast<u32>(31 - __builtin_clz(value)); }

@@ -9,10 +9,13 @@
 //   k
 //   width            elements of a vector; 1 where vectors are not used
 //   group            elements of a group, of which a first launch leaves the best key; 0 without that launch
+//   subgroup         the same for a second, finer level of keys; 0 without one
 //   most_groups      that a row has at any alignment
+//   row_maxima       keys that a row has in the workspace
 //   by_vectors       whether vectors are selected before elements are
 //   slices           blocks that share a row's results
-//   run              entries that a network sorts
+//   bitonic          whether they are sorted by a network or by merging
+//   run, lanes       of a network: the entries that it sorts, and the threads that share a row
 //   staged, dense    whether a wave moves its rows through shared memory, and whether they lie end to end
 //   side, unroll     of the first launch: rows side by side in a block, and loads that a thread has in flight
 
@@ -39,9 +42,25 @@ SPLITPLAN_FN constexpr u32 selection_slack(u32 needed) { return needed / 8 + 8; 
 /// The most that each step of a selection of `k` keeps.
 SPLITPLAN_FN constexpr u32 selection_room(u32 k) { return k + selection_slack(k); }
 
-/// The most entries that a block sorts.
-SPLITPLAN_FN constexpr u32 sorting_room(u32 k, u32 slices) {
-    return slices == 1 ? selection_room(k) : divide_up(k, slices) + 2 * selection_slack(divide_up(k, slices));
+/// The most entries that a block sorts, for `results` of `k`. A network takes a power of two, and a wave at least.
+SPLITPLAN_FN constexpr u32 sorting_room(u32 k, u32 results, bool bitonic, u32 wave) {
+    if (!bitonic) {
+        return results == k ? selection_room(k) : results + 2 * selection_slack(results);
+    }
+    u32 size = wave;
+    while (size < results) {
+        size *= 2;
+    }
+    return size;
+}
+
+/// The threads that sort `size` entries with a network. More to a thread take fewer shuffles.
+SPLITPLAN_FN constexpr u32 bitonic_threads(u32 size, u32 block, u32 wave) {
+    u32 threads = wave;
+    while (2 * threads <= block && size / threads > 8) {
+        threads *= 2;
+    }
+    return threads;
 }
 
 inline constexpr u32 radix_bits = 8;
@@ -57,14 +76,22 @@ SPLITPLAN_FN constexpr u32 long_list_bytes(u32 k, u32 entry_bytes) {
     return round_up(selection_room(k), first_sorted_run) * entry_bytes;
 }
 
-/// It holds the ids of a step, or the entries of a slice.
-SPLITPLAN_FN constexpr u32 short_list_bytes(u32 k, u32 slices, u32 entry_bytes) {
+/// It holds the ids of a step, or the entries that are `sorted`.
+SPLITPLAN_FN constexpr u32 short_list_bytes(u32 k, u32 sorted, u32 entry_bytes) {
     const u32 id_bytes = entry_bytes <= 8 ? 4 : 8;
-    return greater(selection_room(k) * id_bytes, round_up(sorting_room(k, slices), first_sorted_run) * entry_bytes);
+    return greater(selection_room(k) * id_bytes, round_up(sorted, first_sorted_run) * entry_bytes);
 }
 
-/// The items of a step that a thread keeps in registers. One with more reads them again in each pass.
-SPLITPLAN_FN constexpr u32 most_held_items(u64 entry_bytes) { return entry_bytes <= 8 ? 20 : 8; }
+/// The items of a step that a thread keeps in registers. One with more reads them again in each pass,
+SPLITPLAN_FN constexpr u32 most_held_items(u64 element_bytes) { return element_bytes <= 4 ? 32 : 16; }
+
+/// so many slots of `width` items at a time.
+SPLITPLAN_FN constexpr u32 streamed_slots(u32 width) { return lesser(8U, 16 / width); }
+
+/// How many of its `elements` a block's last step reads with one load. A few are better spread over all its threads.
+SPLITPLAN_FN constexpr u32 element_slot_width(u64 elements, u32 width, u32 block) {
+    return 2 * elements >= u64{width} * block ? width : 1;
+}
 
 /// Keys from one lane's part of a row to the next in shared memory. An odd pitch spreads the lanes over the banks.
 SPLITPLAN_FN constexpr u32 odd_pitch(u64 keys) { return static_cast<u32>(keys | 1); }

@@ -7,9 +7,10 @@
 
 namespace splitplan::kernels {
 
+/// A row's groups come first, and then its subgroups.
 template <class Config>
 SPLITPLAN_FN typename Config::Ranking::StoredKey* maxima_of_row(const TopKParameters<Config>& parameters, u64 row) {
-    return reinterpret_cast<typename Config::Ranking::StoredKey*>(parameters.workspace) + row * Config::most_groups;
+    return reinterpret_cast<typename Config::Ranking::StoredKey*>(parameters.workspace) + row * Config::row_maxima;
 }
 
 template <class Position>
@@ -65,10 +66,13 @@ struct GroupMaximaAlong {
             SPLITPLAN_UNROLL
             for (u32 at = 0; at < unroll; ++at) {
                 const Position number = first + batch + at * wave + lane;
-                numbers[at] = number < end ? number : vectors.none;
+                numbers[at] = number < end ? number : no_position<Position>();
             }
             Key keys[unroll];
             vectors.read(numbers, keys);
+            if constexpr (Config::subgroup != 0) {
+                leave_subgroups(keys, first + batch, end, maxima + Config::most_groups);
+            }
             SPLITPLAN_UNROLL
             for (u32 at = 0; at < unroll; ++at) {
                 best[at / group_loads] = greater(best[at / group_loads], keys[at]);
@@ -81,6 +85,21 @@ struct GroupMaximaAlong {
             if (lane % group_lanes == 0 && number < end) {
                 maxima[number / group_vectors] = static_cast<StoredKey>(key);
             }
+        }
+    }
+
+    /// A subgroup is what the wave reads with one load.
+    static SPLITPLAN_FN void leave_subgroups(const Key (&keys)[unroll], Position first, Position end,
+                                             StoredKey* maxima) {
+        const u32 lane = thread_index().x % wave;
+        Key own = 0;
+        SPLITPLAN_UNROLL
+        for (u32 at = 0; at < unroll; ++at) {
+            const Key key = highest_in_lanes<wave>(keys[at]);
+            own = lane == at ? key : own;
+        }
+        if (lane < unroll && first + lane * wave < end) {
+            maxima[first / wave + lane] = static_cast<StoredKey>(own);
         }
     }
 };

@@ -1,11 +1,17 @@
 #pragma once
 
 // A row as aligned vectors. The first starts `skew` elements before the row, so a row of any address and length is read
-// 16 bytes at a time, but for its two ends.
+// 16 bytes at a time, but for its two ends. Vectors, and any other runs of elements, are numbered from that start.
 
 #include "kernels/topk/ranking.hpp"
 
 namespace splitplan::kernels {
+
+/// A number that lies outside every row.
+template <class Position>
+SPLITPLAN_FN constexpr Position no_position() {
+    return ~Position{0};
+}
 
 template <class Config>
 class RowVectors {
@@ -15,46 +21,57 @@ class RowVectors {
     using Position = typename Ranking::Position;
     static constexpr u32 width = Config::width;
     static constexpr auto length = static_cast<Position>(Config::length);
+    static_assert(length + 1 >= 2 * width, "a row must have a whole vector at any address");
 
 public:
-    /// The number of no vector.
-    static constexpr Position none = ~Position{0};
-
     SPLITPLAN_FN explicit RowVectors(const TopKRow<Config>& row)
-        : row_(row), skew_(width == 1 ? 0 : misalignment(row.first())) {}
+        : skew_(width == 1 ? 0 : misalignment(row.first())), start_(row.first() - skew_) {}
 
     [[nodiscard]] SPLITPLAN_FN u32 skew() const { return skew_; }
 
-    /// How many runs of `size` elements, counted from the first vector, hold the row.
+    /// Whether a vector lies partly in the row.
+    [[nodiscard]] SPLITPLAN_FN bool is_ragged() const { return width > 1 && (skew_ != 0 || length % width != 0); }
+
+    /// How many runs of `size` elements hold the row.
     [[nodiscard]] SPLITPLAN_FN Position count_of(Position size) const {
         return divide_up<Position>(length + skew_, size);
+    }
+
+    /// Whether a run of `Size` elements lies wholly in the row.
+    template <u32 Size>
+    [[nodiscard]] SPLITPLAN_FN bool is_whole(Position number) const {
+        return number - first_whole<Size>() < (length + skew_) / Size - first_whole<Size>();
+    }
+
+    /// An element or a vector. For one that is not whole it reads the first that is, so a batch of loads has no branch.
+    template <u32 Size>
+    [[nodiscard]] SPLITPLAN_FN Vector<Element, Size> load(Position number) const {
+        const Position whole = is_whole<Size>(number) ? number : first_whole<Size>();
+        if constexpr (Size == 1) {
+            return Vector<Element, 1>::filled(start_[static_cast<typename Config::Index>(whole) * Config::stride]);
+        } else {
+            return {load_vector(reinterpret_cast<const Words<4>*>(start_) + whole)};
+        }
     }
 
     /// The key of the best element of each vector, or 0 if it is outside the row. The whole wave must call it.
     template <u32 Count>
     SPLITPLAN_FN void read(const Position (&numbers)[Count], Key (&keys)[Count]) const {
-        const Position first_whole = skew_ == 0 ? 0 : 1;
-        const Position end_whole = (length + skew_) / width;
-        const auto is_whole = [&](u32 at) {
-            return numbers[at] - first_whole < greater(end_whole, first_whole) - first_whole;
-        };
-        Vector<Element, width> vectors[Count] = {};
+        Vector<Element, width> vectors[Count];
         SPLITPLAN_UNROLL
         for (u32 at = 0; at < Count; ++at) {
-            if (is_whole(at)) {
-                vectors[at] = load(numbers[at]);
-            }
+            vectors[at] = load<width>(numbers[at]);
         }
-        const bool ragged = width > 1 && (skew_ != 0 || length % width != 0);
-        const Ends ends = ragged ? read_ends(end_whole) : Ends{};
+        const Position tail = (length + skew_) / width;
+        const Ends ends = is_ragged() ? read_ends(tail) : Ends{};
         SPLITPLAN_UNROLL
         for (u32 at = 0; at < Count; ++at) {
-            keys[at] = is_whole(at) ? Ranking::key_of(vectors[at]) : 0;
+            keys[at] = is_whole<width>(numbers[at]) ? Ranking::key_of(vectors[at]) : 0;
         }
-        if (ragged) {
+        if (is_ragged()) {
             SPLITPLAN_UNROLL
             for (u32 at = 0; at < Count; ++at) {
-                keys[at] |= (numbers[at] == 0 ? ends.head : 0) | (numbers[at] == end_whole ? ends.tail : 0);
+                keys[at] |= (numbers[at] == 0 ? ends.head : 0) | (numbers[at] == tail ? ends.tail : 0);
             }
         }
     }
@@ -64,25 +81,23 @@ private:
         Key head, tail;
     };
 
-    [[nodiscard]] SPLITPLAN_FN Vector<Element, width> load(Position number) const {
-        if constexpr (width == 1) {
-            return Vector<Element, 1>::filled(row_[number]);
-        } else {
-            return {load_vector(row_.first() - skew_ + u64{number} * width)};
-        }
+    template <u32 Size>
+    [[nodiscard]] SPLITPLAN_FN Position first_whole() const {
+        return divide_up(skew_, Size);
     }
 
-    /// A lane for each element of the first vector and of vector `tail`.
+    /// The first lanes read the elements of the first vector, and the others those of vector `tail`.
     [[nodiscard]] SPLITPLAN_FN Ends read_ends(Position tail) const {
         const u32 lane = thread_index().x % Config::wave;
         const bool in_head = lane < width;
-        const Position position = (in_head ? 0 : tail * width) + lane % width - skew_;
-        const Key key = lane < 2 * width && position < length ? Ranking::key_of(row_[position]) : 0;
+        const Position number = (in_head ? 0 : tail * width) + lane % width;
+        const Key loaded = Ranking::key_of(load<1>(number)[0]);
+        const Key key = is_whole<1>(number) ? loaded : 0;
         return {highest_in_lanes<Config::wave>(in_head ? key : 0), highest_in_lanes<Config::wave>(in_head ? 0 : key)};
     }
 
-    TopKRow<Config> row_;
     u32 skew_;
+    const Element* start_;
 };
 
 } // namespace splitplan::kernels

@@ -3,68 +3,10 @@
 // A thread selects from a row by itself. It keeps the best entries sorted in registers, and merges each run of new ones
 // into them with a fixed network of comparisons.
 
+#include "kernels/topk/entry_run.hpp"
 #include "kernels/topk/ranking.hpp"
 
 namespace splitplan::kernels {
-
-/// `Size` entries, a power of two, in registers. Once they are sorted the highest is first.
-template <class Entry, u32 Size>
-struct EntryRun {
-    Entry at[Size];
-
-    /// Batcher's odd-even merge sort.
-    template <u32 Sorted = 1>
-    SPLITPLAN_FN void sort() {
-        if constexpr (Sorted < Size) {
-            merge_neighbours<Sorted, Sorted>();
-            sort<2 * Sorted>();
-        }
-    }
-
-    /// Keeps the higher half of two sorted runs, which as it is taken here falls and then rises.
-    SPLITPLAN_FN void merge(const EntryRun& other) {
-        SPLITPLAN_UNROLL
-        for (u32 low = 0; low < Size; ++low) {
-            at[low] = greater(at[low], other.at[Size - 1 - low]);
-        }
-        sort_bitonic<Size / 2>();
-    }
-
-private:
-    SPLITPLAN_FN void order(u32 first, u32 second) {
-        const Entry a = at[first];
-        const Entry b = at[second];
-        const bool swaps = a < b;
-        at[first] = swaps ? b : a;
-        at[second] = swaps ? a : b;
-    }
-
-    template <u32 Sorted, u32 Apart>
-    SPLITPLAN_FN void merge_neighbours() {
-        if constexpr (Apart != 0) {
-            SPLITPLAN_UNROLL
-            for (u32 low = 0; low + Apart < Size; ++low) {
-                if (((low & Apart) == 0) == (Apart == Sorted) && low / (2 * Sorted) == (low + Apart) / (2 * Sorted)) {
-                    order(low, low + Apart);
-                }
-            }
-            merge_neighbours<Sorted, Apart / 2>();
-        }
-    }
-
-    template <u32 Apart>
-    SPLITPLAN_FN void sort_bitonic() {
-        if constexpr (Apart != 0) {
-            SPLITPLAN_UNROLL
-            for (u32 low = 0; low < Size; ++low) {
-                if ((low & Apart) == 0) {
-                    order(low, low + Apart);
-                }
-            }
-            sort_bitonic<Apart / 2>();
-        }
-    }
-};
 
 template <class Config>
 struct SelectByNetwork {
@@ -79,29 +21,73 @@ struct SelectByNetwork {
     static constexpr u32 size = Config::run;
     using Run = EntryRun<typename Ranking::Entry, size>;
     static constexpr auto length = static_cast<Position>(Config::length);
+    static constexpr u32 tile_rows = Config::block / Config::lanes;
     static constexpr u32 in_flight = 16;
     static constexpr u32 pitch = odd_pitch(Config::length);
 
     static SPLITPLAN_FN void run(const Parameters& parameters) {
         const u32 lane = thread_index().x % wave;
-        const Index own = block_number<Index>(Config::grid_x, Config::grid_y) * Config::block + thread_index().x;
-        if ((Config::staged ? own - lane : own) >= parameters.rows()) {
+        const Index first_row = block_number<Index>(Config::grid_x, Config::grid_y) * tile_rows +
+                                (Config::lanes == 1 ? thread_index().x - lane : 0);
+        if (first_row >= parameters.rows()) {
             return;
         }
         if constexpr (Config::staged) {
-            run_staged(parameters, own - lane, lane);
+            run_staged(parameters, first_row, lane);
         } else {
-            const TopKRow<Config> row(parameters, own);
-            const Run best = select([&](Position position) { return Ranking::key_of(row[position]); });
-            Element values[k];
+            run_across(parameters, first_row + lane);
+        }
+    }
+
+    /// With several `lanes`, each wave of the block takes a share of the same rows.
+    static SPLITPLAN_FN void run_across(const Parameters& parameters, Index number) {
+        const u32 share = Config::lanes == 1 ? 0 : thread_index().x / wave;
+        const TopKRow<Config> row(parameters, lesser<Index>(number, parameters.rows() - 1));
+        Run best = select(share, [&](Position position) { return Ranking::key_of(row[position]); });
+        if constexpr (Config::lanes > 1) {
+            merge_shares(best, share);
+        }
+        if (share != 0 || number >= parameters.rows()) {
+            return;
+        }
+        constexpr u32 batch = lesser(k, in_flight);
+        SPLITPLAN_UNROLL
+        for (u32 first = 0; first < k; first += batch) {
+            Element values[batch];
             SPLITPLAN_UNROLL
-            for (u32 rank = 0; rank < k; ++rank) {
-                values[rank] = row[Ranking::position_in(best.at[rank])];
+            for (u32 at = 0; at < batch; ++at) {
+                values[at] = row[Ranking::position_in(best.at[lesser(first + at, k - 1)])];
             }
             SPLITPLAN_UNROLL
-            for (u32 rank = 0; rank < k; ++rank) {
-                row.write(rank, Ranking::position_in(best.at[rank]), values[rank]);
+            for (u32 at = 0; at < batch; ++at) {
+                if (first + at < k) {
+                    row.write(first + at, Ranking::position_in(best.at[first + at]), values[at]);
+                }
             }
+        }
+    }
+
+    /// In each round the upper half of the waves that are left hand their runs to the lower half.
+    static SPLITPLAN_FN void merge_shares(Run& best, u32 share) {
+        auto* const entries = reinterpret_cast<typename Ranking::Entry*>(shared_memory()) + thread_index().x % wave;
+        SPLITPLAN_UNROLL_BY(1)
+        for (u32 half = Config::lanes / 2; half != 0; half /= 2) {
+            if (share / half == 1) {
+                SPLITPLAN_UNROLL
+                for (u32 at = 0; at < size; ++at) {
+                    entries[((share - half) * size + at) * wave] = best.at[at];
+                }
+            }
+            block_barrier();
+            if (share < half) {
+                Run other;
+                SPLITPLAN_UNROLL
+                for (u32 at = 0; at < size; ++at) {
+                    other.at[at] = entries[(share * size + at) * wave];
+                }
+                best.merge(other);
+            }
+            block_barrier();
         }
     }
 
@@ -115,23 +101,27 @@ struct SelectByNetwork {
         constexpr u32 batch = divide_up(count, divide_up(count, 2 * in_flight));
         SPLITPLAN_UNROLL_BY(1)
         for (u32 first = 0; first < count; first += batch) {
+            const u32 own = first * wave + lane;
+            const Element* const dense = parameters.input + first_row * count + own;
+            const auto left = static_cast<i32>(rows * count - own);
             Element elements[batch] = {};
             SPLITPLAN_UNROLL
             for (u32 at = 0; at < batch; ++at) {
-                if (const u32 flat = (first + at) * wave + lane; flat < rows * count) {
-                    elements[at] = Config::dense ? parameters.input[first_row * count + flat]
+                if (const u32 flat = own + at * wave; static_cast<i32>(at * wave) < left) {
+                    elements[at] = Config::dense ? dense[at * wave]
                                                  : TopKRow<Config>(parameters, first_row + flat / count)[flat % count];
                 }
             }
             SPLITPLAN_UNROLL
             for (u32 at = 0; at < batch; ++at) {
-                if (const u32 flat = (first + at) * wave + lane; count % batch == 0 || first + at < count) {
-                    words[flat + flat / count * (pitch - count)] = reinterpret_bits<Key>(elements[at]);
+                if (count % batch == 0 || first + at < count) {
+                    (words + own)[at * wave + (own + at * wave) / count * (pitch - count)] =
+                        reinterpret_bits<Key>(elements[at]);
                 }
             }
         }
         wave_barrier();
-        const Run best = select([&](Position position) {
+        const Run best = select(0, [&](Position position) {
             return Ranking::key_of(reinterpret_bits<Element>(words[lane * pitch + position]));
         });
 
@@ -144,22 +134,25 @@ struct SelectByNetwork {
         repeat<k, 8>([&](u32 turn) {
             const u32 flat = turn * wave + lane;
             const u32 row = flat / k;
+            const u32 position = positions[flat + row * (odd_pitch(k) - k)];
+            const auto value = reinterpret_bits<Element>(words[row * pitch + position]);
+            const TopKRow<Config> results(parameters, first_row + row);
             if (row < rows) {
-                const u32 position = positions[flat + row * (odd_pitch(k) - k)];
-                TopKRow<Config>(parameters, first_row + row)
-                    .write(flat % k, position, reinterpret_bits<Element>(words[row * pitch + position]));
+                results.write(flat % k, position, value);
             }
         });
     }
 
     template <class KeyAt>
-    static SPLITPLAN_FN Run select(KeyAt key_at) {
+    static SPLITPLAN_FN Run select(u32 share, KeyAt key_at) {
         constexpr u32 step = greater(size, in_flight);
         constexpr auto first_step = static_cast<u32>((length - 1) % step + 1);
-        Run best;
-        take<first_step, true>(best, 0, key_at);
+        Run best{};
+        if (share == Config::lanes - 1) {
+            take<first_step, true>(best, 0, key_at);
+        }
         SPLITPLAN_UNROLL_BY(1)
-        for (Position first = first_step; first != length; first += step) {
+        for (Position first = first_step + share * step; first < length; first += Config::lanes * step) {
             take<step, false>(best, first, key_at);
         }
         return best;

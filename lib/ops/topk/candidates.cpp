@@ -62,20 +62,39 @@ private:
             add(split, {Method::network, Pattern::columns, block_size});
             add(split, {Method::tournament, Pattern::rows, block_size});
         }
+        if (setting_.full_width == 1 && setting_.rows > 1) {
+            for (const u64 block_size : block_sizes(2 * wave_, std::min<u64>(length_ / 16, 16) * wave_)) {
+                add(split, {Method::network, Pattern::columns, block_size, block_size / wave_});
+            }
+        }
         add_radix({split}, {});
     }
 
     /// A block reads a key for each group and then k whole groups, which is least where the two are about equal.
+    /// Where those groups are large, it reads the keys of their subgroups in between.
     void add_groups(Pattern pattern, u64 width) {
-        constexpr u64 largest = u64{1} << 18;
-        const auto balanced = static_cast<u64>(std::sqrt(real(length_) * real(width) / real(setting_.room)));
-        const u64 middle = std::clamp(std::bit_floor(balanced), width, largest);
-        for (u64 group = std::max(middle / 2, width); group <= 4 * middle; group *= 2) {
-            if (group <= middle || length_ / group >= 2 * setting_.room) {
-                add_radix(splits_for(pattern, group, width),
-                          {.pattern = pattern, .group = group, .finish = Finish::second_launch});
+        const u64 subgroup = wave_ * width;
+        const u64 middle = balanced_group(width);
+        Schedule schedule{.pattern = pattern, .finish = Finish::second_launch};
+        for (schedule.group = std::max(middle / 2, width); schedule.group <= 4 * middle; schedule.group *= 2) {
+            if (schedule.group <= middle || length_ / schedule.group >= 2 * setting_.room) {
+                add_radix(splits_for(pattern, schedule.group, width), schedule);
             }
         }
+        if (pattern == Pattern::rows && middle >= subgroup) {
+            schedule.subgroup = subgroup;
+            for (const u64 group : {balanced_group(subgroup), 2 * balanced_group(subgroup)}) {
+                schedule.group = group;
+                add_radix(splits_for(pattern, group, width), schedule);
+            }
+        }
+    }
+
+    /// For groups whose parts have `part` elements.
+    [[nodiscard]] u64 balanced_group(u64 part) const {
+        constexpr u64 largest = u64{1} << 18;
+        const auto balanced = static_cast<u64>(std::sqrt(real(length_) * real(part) / real(setting_.room)));
+        return std::clamp(std::bit_floor(balanced), part, largest);
     }
 
     /// Chunks that give a thread of the first launch a few loads, or fewer where that leaves compute units idle.
@@ -101,7 +120,9 @@ private:
     void add_radix(const std::vector<Split>& splits, Schedule schedule) {
         const u64 width = schedule.pattern == Pattern::rows ? setting_.full_width : 1;
         const u64 groups = schedule.group == 0 ? 0 : length_ / schedule.group;
-        const u64 elements = schedule.group == 0 ? length_ : setting_.room * schedule.group;
+        const u64 elements = schedule.group == 0
+                                 ? length_
+                                 : setting_.room * (schedule.subgroup == 0 ? schedule.group : schedule.subgroup);
         for (const bool by_vectors : {false, true}) {
             constexpr u64 most_thread_items = 32;
             if (by_vectors && (width == 1 || elements < 2 * setting_.room * width)) {
@@ -110,7 +131,7 @@ private:
             schedule.by_vectors = by_vectors;
             const u64 items =
                 std::max(groups, by_vectors ? std::max(elements / width, setting_.room * width) : elements);
-            for (const u64 block_size : block_sizes(items / most_thread_items, std::bit_ceil(items))) {
+            for (const u64 block_size : block_sizes(items / most_thread_items, std::bit_ceil(items) / 2)) {
                 schedule.block_size = block_size;
                 for (const Split& split : splits) {
                     add_slices(split, schedule);
@@ -119,17 +140,27 @@ private:
         }
     }
 
-    /// Slices use compute units that would be idle, and their lists are shorter.
+    /// Slices use compute units that would be idle, and their lists are shorter. A bitonic sort's leave some of it
+    /// spare.
     void add_slices(const Split& split, Schedule schedule) {
-        constexpr u64 least_slice = 64;
-        const bool whole_fits = add(split, schedule);
-        for (u64 slices = 2; slices * least_slice <= setting_.k; slices *= 2) {
-            const bool idle = setting_.rows * slices <= profile_.device.compute_units;
-            if (idle || (!whole_fits && slices <= 4)) {
-                schedule.slices = slices;
-                add(split, schedule);
+        constexpr u64 least_slice = 128;
+        const u64 k = setting_.k;
+        bool whole_fits = add(split, schedule);
+        if (2 * k > wave_) {
+            whole_fits = add(split, with_sort(schedule, Sort::bitonic, 1)) || whole_fits;
+        }
+        for (u64 slices = 2; slices * least_slice <= k; slices *= 2) {
+            if (setting_.rows * slices <= profile_.device.compute_units / 2 || (!whole_fits && slices <= 4)) {
+                add(split, with_sort(schedule, Sort::merge, slices));
+                add(split, with_sort(schedule, Sort::bitonic, ceil_div(k, std::bit_ceil(k / slices) * 7 / 8)));
             }
         }
+    }
+
+    static Schedule with_sort(Schedule schedule, Sort sort, u64 slices) {
+        schedule.sort = sort;
+        schedule.slices = slices;
+        return schedule;
     }
 
     const Setting& setting_;

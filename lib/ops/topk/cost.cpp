@@ -31,11 +31,13 @@ public:
         const double words = setting_.entry_bytes == 4 ? 0.67 : key_words_ + 1;
         Workload work = selecting(staged ? setting_.axis : setting_.kept.back());
         work.registers = 24 + (std::max<u64>(run, 16) + run) * (setting_.entry_bytes / 4);
-        work.instructions +=
-            k_ * fitted_["per_result"] +
-            length_ * (key_words_ * fitted_["per_network_element"] + (staged ? fitted_["per_staged_element"] : 0) +
-                       (sorting + merging) * words * fitted_["per_compared_word"]);
-        const double batches = std::ceil(length_ / (staged ? 32 : std::max(real(run), 16.0)));
+        const double lanes = real(schedule_.lanes);
+        const double each = key_words_ * fitted_["per_network_element"] + (staged ? fitted_["per_staged_element"] : 0) +
+                            (sorting + merging) * words * fitted_["per_compared_word"];
+        const double sharing = real(run) * (2 + stages / 2) * words * fitted_["per_compared_word"];
+        work.instructions += (k_ * fitted_["per_result"] + length_ * each + (lanes - 1) * sharing) / lanes;
+        work.tail_steps = std::log2(lanes) * (fitted_["keeping_steps"] + sharing * fitted_["lone_sorter_steps"]);
+        const double batches = std::ceil(length_ / lanes / (staged ? 32 : std::max(real(run), 16.0)));
         work.round_trips = batches + (staged ? 0 : fitted_["cached_trip_share"]);
         work.tail_instructions = staged ? work.instructions : work.instructions / batches;
         if (!staged) {
@@ -66,24 +68,33 @@ public:
         u64 elements = split_.length;
         u64 before = 0;
         if (schedule_.group != 0) {
-            add_step(work, tiling_.most_groups, before, fitted_["per_group_item"], 1);
-            elements = std::min(setting_.room, tiling_.most_groups) * schedule_.group;
+            u64 part = schedule_.group;
+            add_step(work, {tiling_.most_groups, fitted_["per_group_item"]}, before);
+            if (schedule_.subgroup != 0) {
+                add_step(work, {setting_.room * part / schedule_.subgroup, fitted_["per_group_item"]}, before);
+                part = schedule_.subgroup;
+            }
+            elements = std::min(setting_.room, ceil_div(split_.length, part)) * part;
             const double bytes =
                 real(elements) * std::min(real(setting_.axis.input_stride) * element_bytes_, sector_bytes);
             work.read_bytes =
                 real(setting_.rows) * bytes * std::max(1 - real(profile_.cache_bytes) / 2 / input_bytes_, 0.0);
-            work.block_bytes = fitted_["gather_slowdown"] * (real(tiling_.most_groups) * element_bytes_ +
-                                                             real(elements) * load_bytes(setting_.axis));
-        } else {
-            work.block_bytes *= real(is_held(schedule_.by_vectors ? elements / width : elements) ? 1 : 3);
+            work.block_bytes += fitted_["gather_slowdown"] * (real(tiling_.most_groups) * element_bytes_ +
+                                                              real(elements) * load_bytes(setting_.axis)) -
+                                length_ * load_bytes(setting_.axis);
+        } else if (!is_held(schedule_.by_vectors ? elements / width : elements)) {
+            work.block_bytes *= 3;
+            work.read_bytes *= 1 + fitted_["reread_memory_share"];
         }
         if (schedule_.by_vectors) {
             const double unpacking = setting_.integer || setting_.element_bytes == 8 ? 1 + real(width) / 8 : 1;
-            add_step(work, ceil_div(elements, width) + 1, before, unpacking * fitted_["per_vector_item"], 4);
+            add_step(work, {ceil_div(elements, width) + 1, unpacking * fitted_["per_vector_item"], 1, 4}, before);
             elements = setting_.room * width;
             work.round_trips -= fitted_["cached_trip_share"]; // Its elements are in the nearest cache.
         }
-        add_step(work, elements, before, key_words_ * fitted_["per_element_item"], 1);
+        const u64 each = kernels::element_slot_width(elements, narrow(width), narrow(schedule_.block_size));
+        const double per_element = key_words_ * fitted_["per_element_item"] + fitted_["per_element_load"] / real(each);
+        add_step(work, {elements, per_element, each}, before);
         add_sorting(work);
         work.registers = std::min(work.registers, profile_.unit_registers / schedule_.block_size);
         work.tail_instructions = work.instructions;
@@ -107,7 +118,7 @@ public:
                 .threads = setting_.scanning_threads(),
                 .registers = 24 + scan.unroll * (tiling_.width == 1 ? 1 : 4),
                 .read_bytes = memory_bytes(along ? setting_.axis : setting_.kept.back()),
-                .written_bytes = real(setting_.rows) * real(tiling_.most_groups) * maxima_bytes,
+                .written_bytes = real(setting_.rows) * real(tiling_.row_maxima) * maxima_bytes,
                 .block_bytes = elements * (element_cost + maxima_bytes / real(schedule_.group)),
                 .round_trips = batches,
                 .instructions = fitted_["per_thread"] + batches * real(scan.unroll) * each,
@@ -149,7 +160,7 @@ private:
     }
 
     [[nodiscard]] bool is_held(u64 items) const {
-        return ceil_div(items, schedule_.block_size) <= kernels::most_held_items(setting_.entry_bytes);
+        return ceil_div(items, schedule_.block_size) <= kernels::most_held_items(setting_.element_bytes);
     }
 
     [[nodiscard]] double waves_steps() const {
@@ -161,41 +172,64 @@ private:
         work.tail_steps += searches * (fitted_["search_steps"] + 3 * waves_steps());
     }
 
+    struct Step {
+        u64 items = 0;
+        double instructions = 0; ///< For each item.
+        u64 slot_width = 1;
+        u64 loaded_words = 1; ///< For each item.
+    };
+
     /// `before` is the items of the step before, if there is one, and becomes those of this one.
-    void add_step(Workload& work, u64 items, u64& before, double each, u64 loaded_words) const {
-        const u64 slots = ceil_div(items, schedule_.block_size);
-        const bool held = is_held(items);
+    void add_step(Workload& work, const Step& step, u64& before) const {
+        const u64 own = ceil_multiple(ceil_div(step.items, schedule_.block_size), step.slot_width);
+        const bool held = is_held(step.items);
         const bool is_first = before == 0;
-        const double crowding = is_first ? 1 : std::min(fitted_["crowded_search_share"] * k_ / real(before), 1.0);
-        const double searches = items <= setting_.room ? 0 : crowding * (is_first ? 1 : 1.5);
+        const double crowding =
+            std::min(fitted_["crowded_search_share"] * k_ / real(is_first ? step.items : before), 1.0);
+        const double searches = step.items <= setting_.room ? 0 : (is_first ? 1 + crowding : 1.5 * crowding * crowding);
         const double reads = held ? 1 : 1 + 2 * searches * fitted_["reread_share"];
-        const double batches = held ? real(ceil_div(slots, loaded_words == 1 ? slots : 10)) : real(ceil_div(slots, 8));
+        const u64 at_once = held ? own : kernels::streamed_slots(narrow(step.slot_width)) * step.slot_width;
+        const u64 in_flight = step.loaded_words == 1 ? at_once : std::min<u64>(at_once, 10);
+        const double batches = real(ceil_div(own, in_flight));
         const bool from_memory = is_first && schedule_.group == 0;
         work.round_trips +=
             batches * ((from_memory ? 1 : fitted_["cached_trip_share"]) + (reads - 1) * fitted_["cached_trip_share"]);
-        work.instructions += fitted_["per_step"] + reads * real(slots) * each;
+        work.instructions += fitted_["per_step"] + reads * real(own) * step.instructions;
         work.tail_steps += fitted_["keeping_steps"] + waves_steps();
-        add_searches(work, searches, real(slots));
-        const u64 in_registers = held ? slots : 8;
-        work.registers = std::max(work.registers, 24 + in_registers * (setting_.entry_bytes <= 8 ? 2 : 3) +
-                                                      std::min<u64>(in_registers, 10) * (loaded_words - 1));
-        before = items;
+        add_searches(work, searches, real(own));
+        work.registers = std::max(work.registers, 28 + at_once * (setting_.element_bytes <= 4 ? 2 : 3) +
+                                                      in_flight * (step.loaded_words - 1));
+        before = step.items;
     }
 
     void add_sorting(Workload& work) const {
-        if (schedule_.slices > 1) {
-            add_searches(work, 3, real(ceil_div(setting_.room, schedule_.block_size)));
-        }
-        const u64 most = kernels::sorting_room(narrow(setting_.k), narrow(schedule_.slices));
-        const double rounds = std::ceil(std::log2(std::max(real(most) / 24, 1.0)) / 2);
-        const double comparisons = std::min(real(most), 16.0) + 3 * rounds * (4 + rounds);
+        const double sorted = real(tiling_.sorted);
         const double threads = real(schedule_.block_size);
+        const double wave = real(setting_.device.wave_size);
+        work.tail_steps += real(schedule_.slices - 1) * fitted_["slice_steps"];
+        if (tiling_.sorted < setting_.room) {
+            add_searches(work, schedule_.slices > 1 ? 3 : 2, real(ceil_div(setting_.room, schedule_.block_size)));
+        }
+        work.instructions += std::ceil(k_ / real(schedule_.slices) / threads) * fitted_["per_result"];
+        if (schedule_.sort == Sort::bitonic) {
+            const double stages = std::log2(sorted) * (std::log2(sorted) + 1) / 2;
+            const double words = setting_.entry_bytes == 4 ? 0.8 : key_words_ + 1;
+            const double sorters = kernels::bitonic_threads(narrow(tiling_.sorted), narrow(schedule_.block_size),
+                                                            narrow(setting_.device.wave_size));
+            const double each =
+                stages * (fitted_["per_bitonic_stage"] + sorted / sorters * words * fitted_["per_bitonic_word"]);
+            work.instructions += each * sorters / threads;
+            work.tail_steps +=
+                stages * fitted_["bitonic_stage_steps"] + each * (1 - sorters / threads) * fitted_["lone_sorter_steps"];
+            return;
+        }
+        const double rounds = std::ceil(std::log2(std::max(sorted / 24, 1.0)) / 2);
+        const double comparisons = std::min(sorted, 16.0) + 3 * rounds * (4 + rounds);
         // Waves with no entry do nothing, but one with any takes its time.
-        const double turns =
-            std::max(real(most) / threads, std::min(4 * real(setting_.device.wave_size) / threads, 1.0));
-        work.instructions += turns * (fitted_["per_result"] + comparisons * fitted_["per_sort_comparison"] *
-                                                                  std::sqrt(real(setting_.entry_bytes) / 8));
-        work.tail_steps += std::ceil(turns) * (1 + rounds) * fitted_["sort_round_steps"];
+        const double turns = std::max(sorted / threads, std::min(4 * wave / threads, 1.0));
+        work.instructions +=
+            turns * comparisons * fitted_["per_merge_comparison"] * std::sqrt(real(setting_.entry_bytes) / 8);
+        work.tail_steps += std::ceil(turns) * (1 + rounds) * fitted_["merge_round_steps"];
     }
 
     const Setting& setting_;

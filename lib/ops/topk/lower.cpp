@@ -31,6 +31,7 @@ struct SelectionLowering {
         kernel.define("k", setting.k);
         if (schedule.method == Method::network) {
             kernel.define("run", std::bit_ceil(setting.k));
+            kernel.define("lanes", schedule.lanes);
             kernel.define_flag("staged", schedule.pattern == Pattern::rows);
             kernel.define_flag("dense", setting.axis.input_stride == 1 && setting.kept.size() == 1 &&
                                             setting.kept.front().input_stride == split.length);
@@ -38,14 +39,17 @@ struct SelectionLowering {
             define_groups(kernel);
             kernel.define_flag("by_vectors", schedule.by_vectors);
             kernel.define("slices", schedule.slices);
+            kernel.define_flag("bitonic", schedule.sort == Sort::bitonic);
         }
         return launch;
     }
 
     [[nodiscard]] Workspace workspace() const {
+        const std::string subgroups =
+            schedule.subgroup == 0 ? "" : fmt::format(", then {} subgroups", tiling.row_maxima - tiling.most_groups);
         return tiling.workspace(schedule.finish,
-                                fmt::format("[{} rows][{} groups] of u{}, the key of each group's best element",
-                                            setting.rows, tiling.most_groups, 8 * setting.element_bytes));
+                                fmt::format("[{} rows][{} groups{}] of u{}, the key of the best element of each",
+                                            setting.rows, tiling.most_groups, subgroups, 8 * setting.element_bytes));
     }
 
     [[nodiscard]] Launch scanning_launch() const {
@@ -65,7 +69,9 @@ struct SelectionLowering {
     void define_groups(Kernel& kernel) const {
         kernel.define("width", tiling.width);
         kernel.define("group", schedule.group);
+        kernel.define("subgroup", schedule.subgroup);
         kernel.define_index("most_groups", tiling.most_groups);
+        kernel.define_index("row_maxima", tiling.row_maxima);
     }
 
     [[nodiscard]] Launch launch_named(std::string_view header, std::string_view name, u64 blocks, u64 threads) const {

@@ -25,9 +25,12 @@ FieldList<Schedule> schedule_fields() {
         FieldOf("method", &Schedule::method, "whether a thread, a wave or a block selects from a row").required(),
         FieldOf("pattern", &Schedule::pattern, "whether threads read along a row or across rows").required(),
         block_size_field<Schedule>(),
+        FieldOf("lanes", &Schedule::lanes, "threads of a network that share a row").required(),
         FieldOf("group", &Schedule::group, "elements of a split row that have one maximum").required(),
+        FieldOf("subgroup", &Schedule::subgroup, "the same for a finer level of maxima, or 0").required(),
         FieldOf("by_vectors", &Schedule::by_vectors, "whether vectors are selected before elements").required(),
         FieldOf("slices", &Schedule::slices, "blocks that share a row's results").required(),
+        FieldOf("sort", &Schedule::sort, "how a block sorts its results").required(),
         finish_field<Schedule>(),
     };
 }

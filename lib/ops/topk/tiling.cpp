@@ -13,6 +13,7 @@ namespace {
 
 /// A network holds two runs in registers.
 constexpr u64 most_run_bytes = 256;
+constexpr u64 most_block_run_bytes = 256 * most_run_bytes;
 constexpr u64 most_staged_length = 512;
 constexpr u64 most_group = u64{1} << 20;
 constexpr u64 most_block_waves = 32;
@@ -27,8 +28,18 @@ std::string_view check_split(const Setting& setting, const Split& split, const S
     if (split.splits > 1 ? !std::has_single_bit(schedule.group) || schedule.group > most_group : schedule.group != 0) {
         return "schedule: its group is not a power of two up to 2^20 for a split row, and 0 for any other";
     }
-    if (schedule.method != Method::radix && (split.splits > 1 || schedule.by_vectors || schedule.slices != 1)) {
-        return "schedule: only the method radix takes splits, slices and by_vectors";
+    if (schedule.method != Method::radix &&
+        (split.splits > 1 || schedule.by_vectors || schedule.slices != 1 || schedule.sort != Sort::merge)) {
+        return "schedule: only the method radix takes splits, by_vectors, slices and a sort";
+    }
+    if (schedule.lanes != 1 &&
+        (schedule.method != Method::network || schedule.pattern != Pattern::columns ||
+         !std::has_single_bit(schedule.lanes) || schedule.lanes != schedule.block_size / setting.device.wave_size)) {
+        return "schedule: its lanes are neither 1 nor the waves, a power of two, of a network that reads by columns";
+    }
+    if (schedule.subgroup != 0 && (schedule.subgroup != setting.device.wave_size * setting.full_width ||
+                                   schedule.subgroup >= schedule.group || schedule.pattern != Pattern::rows)) {
+        return "schedule: its subgroup is not what a wave reads of a group with one load";
     }
     if (schedule.pattern == Pattern::columns && schedule.method != Method::network && split.splits == 1) {
         return "schedule: only a network or a split row is read by columns";
@@ -37,10 +48,14 @@ std::string_view check_split(const Setting& setting, const Split& split, const S
 }
 
 std::string_view place_network(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
-    if (std::bit_ceil(setting.k) * std::max<u64>(setting.entry_bytes, 8) > most_run_bytes) {
+    if (std::bit_ceil(setting.k) * setting.entry_bytes > most_run_bytes) {
         return "schedule: k is too large for a network";
     }
-    tiling.tile_rows = schedule.block_size;
+    if (schedule.block_size * std::bit_ceil(setting.k) * setting.entry_bytes > most_block_run_bytes) {
+        return "schedule: its block has too few registers for a network";
+    }
+    tiling.tile_rows = schedule.block_size / schedule.lanes;
+    tiling.shared_bytes = schedule.lanes / 2 * tiling.tile_rows * std::bit_ceil(setting.k) * setting.entry_bytes;
     if (schedule.pattern == Pattern::rows) {
         if (setting.axis.size > most_staged_length) {
             return "schedule: the rows are too long for a network to read along them";
@@ -94,19 +109,27 @@ std::string_view place_radix(const Setting& setting, const Split& split, const S
     if (schedule.slices == 0 || schedule.slices > k || (schedule.slices - 1) * ceil_div(k, schedule.slices) >= k) {
         return "schedule: its slices do not each have a result";
     }
-    const bool split_along = split.splits > 1 && schedule.pattern == Pattern::rows;
-    tiling.width = split_along || schedule.by_vectors ? setting.full_width : 1;
-    if ((schedule.by_vectors && (tiling.width == 1 || schedule.pattern == Pattern::columns)) ||
-        (split.splits > 1 && schedule.group < tiling.width)) {
+    tiling.width = schedule.pattern == Pattern::rows ? setting.full_width : 1;
+    if ((schedule.by_vectors && tiling.width == 1) || (split.splits > 1 && schedule.group < tiling.width)) {
         return "schedule: its vectors do not suit this layout and group";
     }
     if (split.splits > 1) {
         tiling.most_groups = ceil_div(split.length + tiling.width - 1, schedule.group);
+        tiling.row_maxima =
+            tiling.most_groups * (1 + (schedule.subgroup == 0 ? 0 : schedule.group / schedule.subgroup));
         tiling.scan = scan_of(setting, split, schedule, tiling.width);
     }
     const auto entry_bytes = narrow(setting.entry_bytes);
+    const auto wave = narrow(setting.device.wave_size);
+    const bool bitonic = schedule.sort == Sort::bitonic;
+    tiling.sorted = kernels::sorting_room(narrow(k), narrow(ceil_div(k, schedule.slices)), bitonic, wave);
+    if (bitonic &&
+        tiling.sorted * entry_bytes >
+            most_run_bytes / 2 * kernels::bitonic_threads(narrow(tiling.sorted), narrow(schedule.block_size), wave)) {
+        return "schedule: its block is too small for a bitonic sort";
+    }
     tiling.shared_bytes = kernels::selection_scratch_bytes + kernels::long_list_bytes(narrow(k), entry_bytes) +
-                          kernels::short_list_bytes(narrow(k), narrow(schedule.slices), entry_bytes);
+                          kernels::short_list_bytes(narrow(k), narrow(tiling.sorted), entry_bytes);
     return {};
 }
 
@@ -149,7 +172,7 @@ std::string_view derive_selection(const Setting& setting, const Split& split, co
         narrow = narrow && blocks <= max_blocks_along(device, 0, threads);
     }
     tiling.index_bytes = narrow ? 4 : 8;
-    return tiling.place_partials(schedule.finish, saturating_multiply(setting.rows, tiling.most_groups),
+    return tiling.place_partials(schedule.finish, saturating_multiply(setting.rows, tiling.row_maxima),
                                  setting.element_bytes)
                ? std::string_view{}
                : "splits: the groups' maxima are past the limit of 2^62 bytes; use one split";
@@ -175,7 +198,8 @@ Setting::Setting(const Problem& problem, const Constraints& asked, const Device&
     kept = reduce::merge_neighbours(kept, true);
     rows = reduce::output_count(input);
     span = reduce::span_of(input);
-    full_width = axis.input_stride == 1 ? vector_bytes / element_bytes : 1;
+    const u64 width = vector_bytes / element_bytes;
+    full_width = axis.input_stride == 1 && axis.size >= 2 * width ? width : 1;
 }
 
 u64 Setting::scanning_threads() const {

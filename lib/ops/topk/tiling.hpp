@@ -23,7 +23,7 @@ struct Setting {
     bool integer;
     u64 element_bytes;
     u64 entry_bytes;
-    u64 full_width; ///< Elements of a vector along a row: 1 unless they are contiguous.
+    u64 full_width; ///< Elements of a vector along a row: 1 unless they are contiguous and fill two.
 
     /// The threads of a block of the first of two launches.
     [[nodiscard]] u64 scanning_threads() const;
@@ -44,6 +44,8 @@ struct Tiling : TileGrid {
     u64 tile_rows = 1;
     u64 width = 1;
     u64 most_groups = 0;
+    u64 row_maxima = 0;
+    u64 sorted = 0; ///< The most entries that a block sorts.
     u64 index_bytes = 4;
     Scan scan;
 };

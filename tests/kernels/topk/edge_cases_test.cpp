@@ -31,8 +31,9 @@ TEST_CASE("NaN is largest, the zeros are equal, and the lowest index wins a tie"
     row[10] = row[30] = -0.0F;
     row[150] = -INFINITY;
     constexpr TopKSchedule split{.block_size = 64, .group = 8, .by_vectors = true, .finish = Finish::second_launch};
-    for (const TopKSchedule& schedule : {TopKSchedule{topk::Method::network, topk::Pattern::columns, 64},
-                                         TopKSchedule{topk::Method::tournament, topk::Pattern::rows, 64}, split}) {
+    for (const TopKSchedule& schedule :
+         {TopKSchedule{topk::Method::network, topk::Pattern::columns, 256, 256 / target().profile.device.wave_size},
+          TopKSchedule{topk::Method::tournament, topk::Pattern::rows, 64}, split}) {
         CHECK(run_on<i64>(topk_plan(R"("k": 8)", row_length, schedule), row, 1) ==
               Positions{7, 300, 0, 10, 20, 30, 299, 1});
     }
@@ -44,19 +45,28 @@ TEST_CASE("NaN is largest, the zeros are equal, and the lowest index wins a tie"
           Positions{9, 300, 0, 1});
 }
 
-TEST_CASE("the largest k takes the ends of a rising row and the start of an equal one") {
+TEST_CASE("a long row gives its end if it rises, and its start if it is equal") {
     constexpr u64 length = 70'001;
-    const Plan plan =
-        topk_plan(R"("k": 2048, "dtype": "i32")", length,
-                  {.block_size = 256, .group = 16, .by_vectors = true, .slices = 3, .finish = Finish::second_launch});
-    std::vector<std::int32_t> row(length, std::numeric_limits<std::int32_t>::min());
-    Positions expected(topk::max_k);
-    std::iota(expected.begin(), expected.end(), 0);
-    CHECK(run_on<i64>(plan, row) == expected);
+    constexpr Finish finish = Finish::second_launch;
+    constexpr topk::Sort bitonic = topk::Sort::bitonic;
+    const u64 subgroup = 4 * target().profile.device.wave_size;
+    const std::vector<std::pair<u64, TopKSchedule>> cases{
+        {2048, {.block_size = 256, .group = 16, .by_vectors = true, .slices = 3, .finish = finish}},
+        {2048, {.block_size = 192, .group = 8, .sort = bitonic, .finish = finish}},
+        {600, {.block_size = 128, .by_vectors = true, .slices = 3, .sort = bitonic}},
+        {10, {.block_size = 64, .group = 2048, .subgroup = subgroup, .by_vectors = true, .finish = finish}}};
+    for (const auto& [k, schedule] : cases) {
+        const Plan plan = topk_plan(fmt::format(R"("k": {}, "dtype": "i32")", k), length, schedule);
+        std::vector<std::int32_t> row(length, std::numeric_limits<std::int32_t>::min());
+        Positions expected(k);
+        std::iota(expected.begin(), expected.end(), 0);
+        CHECK(run_on<i64>(plan, row) == expected);
 
-    std::iota(row.begin(), row.end(), -35'000);
-    std::iota(expected.rbegin(), expected.rend(), length - topk::max_k);
-    CHECK(run_on<i64>(plan, row, 3) == expected);
+        std::iota(row.begin(), row.end(), -35'000);
+        std::iota(expected.rbegin(), expected.rend(), length - k);
+        CHECK(run_on<i64>(plan, row, 3) == expected);
+        check_plan(plan, {.offset = 2});
+    }
 }
 
 } // namespace splitplan::test

@@ -46,10 +46,11 @@ TEST_CASE("random top-k problems match the reference, in any order of values and
     RandomProblems random(number_setting("SPLITPLAN_TEST_SEED", profile.device.wave_size), emulated ? 6'000 : 400'000);
 
     // Any candidate must be right, not only the fastest, so each plan is of the kind that was seen least.
-    std::map<std::tuple<topk::Method, topk::Pattern, Finish, bool, bool>, u64> seen;
+    std::map<std::tuple<topk::Method, topk::Pattern, Finish, bool, bool, topk::Sort, bool>, u64> seen;
     const auto times_seen = [&](const Candidate& candidate) -> u64& {
         const auto& schedule = candidate.schedule.as<topk::Schedule>();
-        return seen[{schedule.method, schedule.pattern, schedule.finish, schedule.by_vectors, schedule.slices > 1}];
+        return seen[{schedule.method, schedule.pattern, schedule.finish, schedule.by_vectors,
+                     schedule.slices * schedule.lanes > 1, schedule.sort, schedule.subgroup != 0}];
     };
     std::vector<Plan> plans;
     while (plans.size() < count) {

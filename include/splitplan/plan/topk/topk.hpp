@@ -21,13 +21,20 @@ constexpr Names names_of(Method) { return name_list<"network", "tournament", "ra
 enum class Pattern : std::uint8_t { rows, columns };
 constexpr Names names_of(Pattern) { return name_list<"rows", "columns">; }
 
+/// How a block sorts its results: in few dependent steps, or in few instructions.
+enum class Sort : std::uint8_t { merge, bitonic };
+constexpr Names names_of(Sort) { return name_list<"merge", "bitonic">; }
+
 struct Schedule {
     Method method = Method::radix;
     Pattern pattern = Pattern::rows;
     u64 block_size = 0;      ///< Of the launch that selects.
+    u64 lanes = 1;           ///< Of a network: threads that share a row, each from another wave.
     u64 group = 0;           ///< Elements of which a split row's first launch leaves one maximum.
+    u64 subgroup = 0;        ///< The same for a second, finer level of maxima.
     bool by_vectors = false; ///< Whether a block selects vectors before it selects elements.
     u64 slices = 1;          ///< Blocks that share a row's results.
+    Sort sort = Sort::merge;
     Finish finish = Finish::none;
 
     bool operator==(const Schedule&) const = default;

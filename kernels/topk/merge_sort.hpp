@@ -1,6 +1,6 @@
 #pragma once
 
-// A block's sort of a list in shared memory. No two entries are equal, so an entry's place is the number of higher
+// A block's sort of a list in shared memory, in few dependent steps. No two entries are equal, so an entry's place is the number of higher
 // ones. Those are counted one by one in a first short run, and by binary search in each run that is merged with its
 // own.
 
@@ -9,7 +9,7 @@
 namespace splitplan::kernels {
 
 template <class Config, u32 Most>
-class EntrySorter {
+class MergeSorter {
     using Entry = typename Config::Ranking::Entry;
 
 public:

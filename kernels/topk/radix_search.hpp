@@ -1,33 +1,16 @@
 #pragma once
 
-// Finds where to cut a block's items so that about the best so many pass. Each pass counts them into bins and goes on
-// with the bin that the cut is in. The bins span just the values that are left, so keys that share their high bits, or
-// are all equal, cost no pass. Equal keys that the cut must part are narrowed in the same way, by their ids.
+// A block's search for about the highest so many of its values. Each pass counts them into bins and goes on with the
+// bin that the cut is in. The bins span just the values that are left, so high bits that they share cost no pass.
 
 #include "kernels/platform/shared_atomics.hpp"
-#include "kernels/topk/items.hpp"
+#include "kernels/topk/ranking.hpp"
 
 namespace splitplan::kernels {
 
-/// Passes the items with a higher key, and those with this key up to `last_id`.
-template <class Ranking>
-struct ItemCut {
-    typename Ranking::Key key = Ranking::least_key;
-    typename Ranking::Position last_id = RankedItem<Ranking>::none - 1;
-    u32 count = 0; ///< That pass, if a search found the cut.
-
-    [[nodiscard]] SPLITPLAN_FN bool passes(const RankedItem<Ranking>& item) const {
-        if constexpr (sizeof(key) + sizeof(last_id) == 8) { // One comparison of two words, and no branch.
-            return (u64{item.key} << 32 | ~item.id) >= (u64{key} << 32 | ~last_id);
-        } else {
-            return item.key > key || (item.key == key && item.id <= last_id);
-        }
-    }
-};
-
 struct SelectionScratch {
     static constexpr u32 most_waves = 32;
-    static constexpr u32 lists = 8;
+    static constexpr u32 lists = 12;
 
     Words<radix_bins + 4> bins; ///< The one past the last takes all other values, which is quicker than a branch.
     Words<4> chosen;            ///< A bin, the items above it, and the items in it.
@@ -39,6 +22,7 @@ struct SelectionScratch {
 static_assert(sizeof(SelectionScratch) <= selection_scratch_bytes);
 
 /// A search among unsigned values, of which `above` are higher than `high`. The whole block must call each function.
+/// `values.for_each(visit)` calls `visit(value, counts)` for each of a thread's values.
 template <class Config, class Value>
 struct RadixSearch {
     static constexpr u32 wave = Config::wave;
@@ -77,9 +61,9 @@ struct RadixSearch {
     SPLITPLAN_FN void tighten(const Values& values) {
         Value to_lowest = high - low;
         Value to_highest = high - low;
-        values.for_each([&](Value value) {
-            to_lowest = lesser<Value>(to_lowest, value - low);
-            to_highest = lesser<Value>(to_highest, high - value);
+        values.for_each([&](Value value, bool counts) {
+            to_lowest = counts ? lesser<Value>(to_lowest, value - low) : to_lowest;
+            to_highest = counts ? lesser<Value>(to_highest, high - value) : to_highest;
         });
         agree_on_range(low + to_lowest, high - to_highest);
     }
@@ -92,8 +76,8 @@ struct RadixSearch {
         while (low != high) {
             const Value span = high - low;
             const u32 shift = greater(highest_bit(span) + 1, radix_bits) - radix_bits;
-            values.for_each([&](Value value) {
-                const u32 bin = value - low <= span ? static_cast<u32>((value - low) >> shift) : radix_bins;
+            values.for_each([&](Value value, bool counts) {
+                const u32 bin = counts && value - low <= span ? static_cast<u32>((value - low) >> shift) : radix_bins;
                 shared_add(&scratch.bins.at[bin], 1);
             });
             block_barrier();
@@ -149,84 +133,6 @@ private:
             scratch.chosen = {{lane * each + chosen.at[0], higher + chosen.at[1], chosen.at[2]}};
         }
     }
-};
-
-/// Searches a thread's `Items`, at least `need` of which must have a key of `floor` or higher.
-template <class Config, class Items>
-class CutFinder {
-    using Ranking = typename Config::Ranking;
-    using Key = typename Ranking::Key;
-    using Position = typename Ranking::Position;
-    using Item = RankedItem<Ranking>;
-
-public:
-    SPLITPLAN_FN explicit CutFinder(const Items& items) : items_(items) {}
-
-    /// A cut that passes from `need` to `room` items.
-    [[nodiscard]] SPLITPLAN_FN ItemCut<Ranking> find(Key floor, u32 need, u32 room) const {
-        RadixSearch<Config, Key> keys{floor, ~Key{0}};
-        keys.tighten(Keys{items_});
-        return finish(keys, need, room);
-    }
-
-    /// The same for `Need` items of a source whose slots are full but for the last. If they can be dealt into that many
-    /// hands, the cut is no lower than the worst of the hands' best keys, and most items need not be counted.
-    template <u32 Need>
-    [[nodiscard]] SPLITPLAN_FN ItemCut<Ranking> find_among_all(u32 room) const {
-        constexpr u32 hands = divide_up<u32>(Need, Config::block); // Of a thread.
-        if constexpr (hands > 4 || hands > Items::batch || u64{hands} * Config::block >= Items::most) {
-            return find(Ranking::least_key, Need, room);
-        } else {
-            Key best[hands] = {};
-            items_.for_each_batch([&](const typename Items::Batch& items) {
-                SPLITPLAN_UNROLL
-                for (u32 at = 0; at < Items::batch; ++at) {
-                    best[at % hands] = greater(best[at % hands], items[at].key);
-                }
-            });
-            RadixSearch<Config, Key> keys{best[0], best[0]};
-            SPLITPLAN_UNROLL
-            for (u32 hand = 1; hand < hands; ++hand) {
-                keys = {lesser(keys.low, best[hand]), greater(keys.high, best[hand])};
-            }
-            keys.agree_on_range(keys.low, keys.high);
-            return finish(keys, Need, room);
-        }
-    }
-
-private:
-    struct Keys {
-        const Items& items;
-
-        template <class Visit>
-        SPLITPLAN_FN void for_each(Visit visit) const {
-            items.for_each([&](const Item& item) { visit(item.key); });
-        }
-    };
-
-    /// Inverted, so that the better is higher. Any other item gives 0.
-    struct IdsWithKey {
-        const Items& items;
-        Key key;
-
-        template <class Visit>
-        SPLITPLAN_FN void for_each(Visit visit) const {
-            items.for_each([&](const Item& item) { visit(item.key == key ? ~item.id : 0); });
-        }
-    };
-
-    SPLITPLAN_FN ItemCut<Ranking> finish(RadixSearch<Config, Key>& keys, u32 need, u32 room) const {
-        if (keys.narrow(Keys{items_}, need, room)) {
-            return {keys.low, Item::none - 1, keys.above + keys.within};
-        }
-        const IdsWithKey tied{items_, keys.low};
-        RadixSearch<Config, Position> ids{1, ~Position{0}, keys.above};
-        ids.tighten(tied);
-        const bool counted = ids.narrow(tied, need, room);
-        return {keys.low, static_cast<Position>(~ids.low), ids.above + (counted ? ids.within : 1)};
-    }
-
-    const Items& items_;
 };
 
 } // namespace splitplan::kernels
