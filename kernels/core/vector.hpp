@@ -47,7 +47,8 @@ struct Vector {
         if constexpr (bytes < 4) {
             return {{{*reinterpret_cast<const Conditional<bytes == 1, u8, u16>*>(address)}}};
         } else if constexpr (Width == 1) {
-            return reinterpret_bits<Vector>(*address);
+            const T element = *address; // Copied straight from memory, it would be read by the byte.
+            return reinterpret_bits<Vector>(element);
         } else {
             return *reinterpret_cast<const Vector*>(address);
         }
