@@ -10,10 +10,12 @@ class Draws;
 struct Work {
     Workload main; ///< The slowest launch, the merge aside. It has no blocks if nothing is launched.
     MergeWork merge;
+    u64 launches = 0;   ///< The merge aside.
     double time_us = 0; ///< It may be more than those two take: further launches, or blocks of uneven size.
 
     void add_launch(const Workload& launch, const Profile& profile) {
         const double launch_us = estimate_us(launch, profile);
+        ++launches;
         time_us += launch_us;
         if (main.blocks == 0 || launch_us > estimate_us(main, profile)) {
             main = launch;

@@ -37,7 +37,7 @@ Breakdown::Breakdown(const Problem& problem, const Profile& profile, const Candi
     }
     const double merge_us = estimate_us(work.merge, profile);
     time_us = std::max(candidate.time_us, terms.total_us() + merge_us);
-    const bool has_uneven_blocks = length_to_split(problem) && kernels_for(problem).has_source();
+    const bool has_uneven_blocks = length_to_split(problem) && kernels_for(problem).has_source() && work.launches <= 1;
     parts = {{"launch", terms.launch_us},
              {"first load and last tail", terms.ends_us},
              {"streaming", terms.middle_us},
