@@ -88,8 +88,9 @@ void InputFiles::require_type(std::size_t number, const Buffer& buffer) const {
     const std::string held =
         array.dtype ? std::string(name_of(*array.dtype)) : fmt::format("raw {}-byte items", array.item_bytes);
     if (number == 0 && !array.dtype && !arguments_.text("plan")) {
+        const char* const wider = array.item_bytes == 2 ? "bf16" : "i128 or u128";
         refuse("dtype: {} holds {}; name their type with --dtype {}", file, held,
-               array.item_bytes == 2 ? "bf16" : "i128 or u128");
+               array.item_bytes == 1 ? "f8e4m3, f8e4m3fnuz, f8e5m2 or f8e5m2fnuz" : wider);
     }
     if (number == 0 && arguments_.text("dtype")) {
         refuse("dtype: {} contradicts {}, which holds {}; leave dtype out or convert the file", name_of(buffer.dtype),

@@ -31,26 +31,36 @@ inline constexpr int loose_states = 0;
 template <class Reduction>
 inline constexpr int loose_states<Reduction, decltype(Reduction::loose_states)> = Reduction::loose_states;
 
+/// Whether a reduction has a `merge_lanes<Lanes, Apart>` that is cheaper than a merge for each shuffle.
+template <class Reduction, class = const bool>
+inline constexpr bool merges_lanes = false;
+template <class Reduction>
+inline constexpr bool merges_lanes<Reduction, decltype(Reduction::merges_lanes)> = Reduction::merges_lanes;
+
 /// Merges every `Apart`th of `Lanes` neighbouring lanes.
 template <class Reduction, int Lanes, int Apart = 1, class State>
 SPLITPLAN_FN State merge_by_shuffle(State state) {
-    SPLITPLAN_UNROLL
-    for (int distance = Apart; distance < Lanes; distance *= 2) {
-        auto words = reinterpret_bits<Words<word_count<State>>>(state);
+    if constexpr (merges_lanes<Reduction> && Lanes > 2 * Apart) {
+        return Reduction::template merge_lanes<Lanes, Apart>(state);
+    } else {
         SPLITPLAN_UNROLL
-        for (int word = 0; word < word_count<State>; ++word) {
-            words.at[word] = shuffle_xor(words.at[word], distance);
-        }
-        if constexpr (loose_states<Reduction> == 0) {
-            state = Reduction::merge(state, reinterpret_bits<State>(words));
-        } else {
-            state = Reduction::merge_loosely(state, reinterpret_bits<State>(words));
-            if (2 * distance == Lanes || 2 * distance == loose_states<Reduction>) {
-                state = Reduction::normalise(state);
+        for (int distance = Apart; distance < Lanes; distance *= 2) {
+            auto words = reinterpret_bits<Words<word_count<State>>>(state);
+            SPLITPLAN_UNROLL
+            for (int word = 0; word < word_count<State>; ++word) {
+                words.at[word] = shuffle_xor(words.at[word], distance);
+            }
+            if constexpr (loose_states<Reduction> == 0) {
+                state = Reduction::merge(state, reinterpret_bits<State>(words));
+            } else {
+                state = Reduction::merge_loosely(state, reinterpret_bits<State>(words));
+                if (2 * distance == Lanes || 2 * distance == loose_states<Reduction>) {
+                    state = Reduction::normalise(state);
+                }
             }
         }
+        return state;
     }
-    return state;
 }
 
 /// Merges a wave whose lanes repeat with period `Distinct`. A selection is unmoved by repeats.

@@ -16,9 +16,10 @@ public:
     SPLITPLAN_FN explicit ColumnFolder(Index first) : first_(first) {}
 
     SPLITPLAN_FN void add(const Vector<Input, Width>& vector, Index turn) {
+        const auto elements = unpacked(vector);
         SPLITPLAN_UNROLL
         for (int column = 0; column < Width; ++column) {
-            columns_[column].add(Vector<Input, 1>::filled(vector[column]), first_ + turn * Step);
+            columns_[column].add(Vector<Unpacked<Input>, 1>::filled(elements[column]), first_ + turn * Step);
         }
     }
 
@@ -35,7 +36,6 @@ inline constexpr u64 max_paired_turns = 256;
 
 /// Columns 0 and 2 of each word in one register, and 1 and 3 in another.
 struct BytePairs {
-
     [[nodiscard]] SPLITPLAN_FN u32 half(int column) const {
         return (column % 2 == 0 ? even[column / 4] : odd[column / 4]) >> (column % 4 / 2 * 16) & 0xffffU;
     }

@@ -87,6 +87,17 @@ struct WorkRange {
 
 enum class BlockOrder : u8 { splits_fastest, tiles_fastest };
 
+template <class Config, class Index>
+SPLITPLAN_FN WorkRange<Index> work_range_of(Index tile, Index split) {
+    const Index begin = split * Config::chunk;
+    if constexpr ((Config::splits - 1) * Config::chunk < Config::length) {
+        return {tile, split, begin, clipped<Config::chunk, Config::length>(begin)};
+    } else {
+        const auto start = lesser<Index>(begin, Config::length);
+        return {tile, split, start, lesser<Index>(Config::chunk, Config::length - start)};
+    }
+}
+
 /// False for the spare blocks that round a grid up to a box.
 template <class Config, BlockOrder Order, class Index>
 SPLITPLAN_FN bool find_work_range(WorkRange<Index>& work) {
@@ -95,15 +106,9 @@ SPLITPLAN_FN bool find_work_range(WorkRange<Index>& work) {
         work = {Config::tiles == 1 ? 0 : block, 0, 0, Config::length};
     } else {
         constexpr bool splits_fastest = Order == BlockOrder::splits_fastest;
-        work.tile = Config::tiles == 1 ? 0 : (splits_fastest ? block / Config::splits : block % Config::tiles);
-        work.split = splits_fastest ? block - work.tile * Config::splits : block / Config::tiles;
-        work.begin = work.split * Config::chunk;
-        if constexpr ((Config::splits - 1) * Config::chunk < Config::length) {
-            work.count = clipped<Config::chunk, Config::length>(work.begin);
-        } else {
-            work.begin = lesser<Index>(work.begin, Config::length);
-            work.count = lesser<Index>(Config::chunk, Config::length - work.begin);
-        }
+        const Index tile = Config::tiles == 1 ? 0 : (splits_fastest ? block / Config::splits : block % Config::tiles);
+        work =
+            work_range_of<Config, Index>(tile, splits_fastest ? block - tile * Config::splits : block / Config::tiles);
     }
     return sizeof(Index) == 4 || block < Config::tiles * Config::splits;
 }

@@ -8,6 +8,7 @@ namespace splitplan::kernels {
 template <class In, class Accumulator, class Out>
 struct LogSumExp : Statistic<In, Out> {
     using Real = Accumulator;
+    static constexpr bool merges_lanes = true;
 
     struct alignas(2 * sizeof(Real)) State {
         Real max; ///< Never -inf, so that a masked element less it is not NaN.
@@ -29,7 +30,15 @@ struct LogSumExp : Statistic<In, Out> {
     static SPLITPLAN_FN State merge(State a, State b) {
         const bool rises = b.max > a.max;
         const Real scale = exponential(rises ? a.max - b.max : b.max - a.max);
-        return {larger(a.max, b.max), multiply_add(rises ? a.sum : b.sum, scale, rises ? b.sum : a.sum)};
+        return {RealMaximum::merge(a.max, b.max), multiply_add(rises ? a.sum : b.sum, scale, rises ? b.sum : a.sum)};
+    }
+
+    /// The maximum first, so that each lane scales its sum once.
+    template <int Lanes, int Apart>
+    static SPLITPLAN_FN State merge_lanes(State state) {
+        const Real max = merge_by_shuffle<RealMaximum, Lanes, Apart>(state.max);
+        const Reals<Real, 1> sum{{state.sum * exponential(state.max - max)}};
+        return {max, merge_by_shuffle<RealSums, Lanes, Apart>(sum).at[0]};
     }
 
     /// An element of +inf makes the sum NaN.
@@ -38,7 +47,7 @@ struct LogSumExp : Statistic<In, Out> {
         Real max = state.max;
         SPLITPLAN_UNROLL
         for (int at = 0; at < Count; ++at) {
-            max = larger(max, reals.at[at]);
+            max = RealMaximum::merge(max, reals.at[at]);
         }
         Real sum = state.sum * exponential(state.max - max);
         SPLITPLAN_UNROLL
@@ -50,15 +59,6 @@ struct LogSumExp : Statistic<In, Out> {
 
     static SPLITPLAN_FN Out finish(State state, u64 /*length*/) {
         return convert<Out>(state.max == highest<Real>() ? state.max : state.max + logarithm(state.sum));
-    }
-
-private:
-    static SPLITPLAN_FN Real larger(Real a, Real b) {
-        if constexpr (is_same<Real, f32>) {
-            return max_or_nan(a, b);
-        } else {
-            return b > a || is_nan(b) ? b : a;
-        }
     }
 };
 

@@ -13,6 +13,7 @@ namespace splitplan::kernels {
 template <class In, class Accumulator, class Out>
 struct Moments : Statistic<In, Out, Form::moments> {
     using Real = Accumulator;
+    static constexpr bool merges_lanes = true;
 
     struct alignas(16) State {
         Real count, centre;
@@ -33,6 +34,19 @@ struct Moments : Statistic<In, Out, Form::moments> {
         a = moved(a, centre);
         b = moved(b, centre);
         return {count, centre, a.sum + b.sum, a.squares + b.squares};
+    }
+
+    /// The lanes agree on the largest centre, find their mean from it, and move there. Then their sums just add up.
+    template <int Lanes, int Apart>
+    static SPLITPLAN_FN State merge_lanes(State state) {
+        const Real top = merge_by_shuffle<RealMaximum, Lanes, Apart>(state.count == 0 ? lowest<Real>() : state.centre);
+        const Real origin = top == lowest<Real>() ? 0 : top;
+        state = started_at(state, origin);
+        const auto first =
+            merge_by_shuffle<RealSums, Lanes, Apart>(Reals<Real, 2>{{state.count, moved(state, origin).sum}});
+        state = moved(state, mean_near(origin, first.at[1], first.at[0]));
+        const auto second = merge_by_shuffle<RealSums, Lanes, Apart>(Reals<Real, 2>{{state.sum, state.squares}});
+        return {first.at[0], state.centre, second.at[0], second.at[1]};
     }
 
     /// Gives an empty state its centre.

@@ -43,8 +43,9 @@ struct Product {
         return convert<Out>(join_exponent(convert<Wide>(value.fraction), value.exponent));
     }
 
-    static SPLITPLAN_FN Scaled<Fraction> factor(Input element) {
-        if constexpr (is_same<In, f16> || (is_same<Fraction, f64> && !is_same<In, f64>)) {
+    template <class Element>
+    static SPLITPLAN_FN Scaled<Fraction> factor(Element element) {
+        if constexpr (is_same<In, f16> || is_float8<In> || (is_same<Fraction, f64> && !is_same<In, f64>)) {
             return {convert<Fraction>(element), 0}; // Its whole range is narrow enough.
         } else if constexpr (sizeof(In) > sizeof(Fraction)) {
             const auto wide = normalised(split_exponent(convert<Conditional<is_complex<In>, c128, f64>>(element)));

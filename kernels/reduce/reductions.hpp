@@ -47,7 +47,10 @@ struct Fold {
         }
     }
 
-    static SPLITPLAN_FN State lift(Input element, u64 /*position*/) { return convert<State>(element); }
+    template <class Element>
+    static SPLITPLAN_FN State lift(Element element, u64 /*position*/) {
+        return convert<State>(element);
+    }
     static SPLITPLAN_FN State merge(State a, State b) { return Operator{}(a, b); }
 
     static SPLITPLAN_FN State relocate(State state, u64 /*scale*/, u64 /*offset*/) { return state; }
@@ -76,7 +79,10 @@ struct Mean : Fold<In, Plus<Accumulator>, Out> {
 template <class In, bool All, class Out>
 struct Truth : Fold<In, Maximum<u32>, Out> {
     static SPLITPLAN_FN In neutral() { return convert<In>(Bool{All}); }
-    static SPLITPLAN_FN u32 lift(In element, u64 /*position*/) { return (convert<Bool>(element).byte != 0) != All; }
+    template <class Element>
+    static SPLITPLAN_FN u32 lift(Element element, u64 /*position*/) {
+        return (convert<Bool>(element).byte != 0) != All;
+    }
 
     static SPLITPLAN_FN Out finish(u32 state, u64 /*length*/) { return convert<Out>(Bool{(state != 0) != All}); }
 };

@@ -67,7 +67,12 @@ private:
     }
 
     static SPLITPLAN_FN State merge_edge(State state, const Range& range, u32 edge, Input element) {
-        return Reduction::merge(state, Reduction::lift(element, range.position + range.edge_offset(edge)));
+        if constexpr (Reduction::form == Form::moments) { // Too few to take the mean far from the centre.
+            const auto reals = reals_of<typename Reduction::Real>(Vector<Input, 1>::filled(element));
+            return Reduction::absorb(Reduction::started_at(state, reals.at[0]), reals);
+        } else {
+            return Reduction::merge(state, Reduction::lift(element, range.position + range.edge_offset(edge)));
+        }
     }
 
     static SPLITPLAN_FN State fold_range(const Range& range, u32 lane) {

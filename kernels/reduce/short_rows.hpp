@@ -4,6 +4,7 @@
 // full vectors, whatever the length and alignment of the rows in it, and reduces the outputs from there.
 
 #include "kernels/reduce/finish.hpp"
+#include "kernels/reduce/staged_tile.hpp"
 #include "kernels/reduce/vector_folder.hpp"
 
 namespace splitplan::kernels {
@@ -21,12 +22,8 @@ struct ReduceShortRows {
         if (!find_work_range<Config, BlockOrder::tiles_fastest>(work)) {
             return;
         }
-        const Index offset = work.tile * Config::pitch;
-        if (misalignment(Config::aligned ? parameters.input : parameters.input + offset) == 0) {
-            stage<true, Config::unroll>(parameters.input, offset);
-        } else {
-            stage<false, unaligned_unroll<Config>>(parameters.input, offset);
-        }
+        stage_tile<Config, false>(parameters.input, work.tile * Config::pitch,
+                                  SharedLayout<Config>::template rest<Input>());
         block_barrier();
 
         const Index first_output = work.tile * Config::tile_outputs;
@@ -37,48 +34,6 @@ struct ReduceShortRows {
     }
 
 private:
-    /// Vectors may run on past the tile, but the tensor's last few elements are copied one by one.
-    template <bool Aligned, int Unroll>
-    static SPLITPLAN_FN void stage(const Input* input, Index offset) {
-        using Pending = PendingVector<Input, Aligned>;
-        constexpr u32 width = vector_width<Input>;
-        const Input* const source = input + offset;
-        const auto elements = static_cast<u32>(clipped<Config::pitch, Config::span>(offset));
-        const Index readable = Config::span - offset;
-        const Index safe = readable - lesser<Index>(readable, Pending::overread);
-        const auto vectors = static_cast<u32>(lesser<Index>(divide_up(elements, width), safe / width));
-        const u32 thread = thread_index().x;
-        const u32 single = vectors * width + thread;
-        const bool has_single = (!Aligned || Config::span % width != 0 || !Config::aligned) && single < elements;
-        PendingElement<Input> pending_single;
-        if (has_single) {
-            pending_single.load(source + single);
-        }
-        SPLITPLAN_UNROLL_BY(1)
-        for (u32 batch = 0; batch < Config::unroll; batch += Unroll) {
-            const u32 first = batch * Config::block + thread;
-            const auto left = static_cast<i32>(vectors - first);
-            const auto* const from = source + first * width;
-            auto* const to = SharedLayout<Config>::template rest<FullVector<Input>>() + first;
-            Pending pending[Unroll];
-            SPLITPLAN_UNROLL
-            for (int at = 0; at < Unroll; ++at) {
-                if (at * Config::block < left) {
-                    pending[at].load(from + at * Config::block * width);
-                }
-            }
-            SPLITPLAN_UNROLL
-            for (int at = 0; at < Unroll; ++at) {
-                if (at * Config::block < left) {
-                    to[at * Config::block] = pending[at].vector();
-                }
-            }
-        }
-        if (has_single) {
-            SharedLayout<Config>::template rest<Input>()[single] = pending_single.vector()[0];
-        }
-    }
-
     // A tile starts where the outermost kept axis steps, so its outputs lie as those of the first tile do.
     static SPLITPLAN_FN State fold(u32 output, u32 lane) {
         constexpr u32 width = Config::width;

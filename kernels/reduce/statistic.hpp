@@ -6,6 +6,7 @@
 //
 // which is far cheaper than a merge for each element.
 
+#include "kernels/core/thread_group.hpp"
 #include "kernels/core/vector.hpp"
 #include "kernels/reduce/reductions.hpp"
 
@@ -25,6 +26,24 @@ SPLITPLAN_FN Reals<Real, Width> reals_of(const Vector<In, Width>& vector) {
     }
     return reals;
 }
+
+/// Sums side by side, for `merge_by_shuffle`.
+struct RealSums {
+    template <class Real, int Count>
+    static SPLITPLAN_FN Reals<Real, Count> merge(Reals<Real, Count> a, const Reals<Real, Count>& b) {
+        SPLITPLAN_UNROLL
+        for (int at = 0; at < Count; ++at) {
+            a.at[at] += b.at[at];
+        }
+        return a;
+    }
+};
+
+/// The larger of two, or a NaN; also for `merge_by_shuffle`.
+struct RealMaximum {
+    static SPLITPLAN_FN f32 merge(f32 a, f32 b) { return max_or_nan(a, b); }
+    static SPLITPLAN_FN f64 merge(f64 a, f64 b) { return b > a || is_nan(b) ? b : a; }
+};
 
 /// What they all have, as reductions in the sense of reductions.hpp.
 template <class In, class Out, Form Kind = Form::statistic>

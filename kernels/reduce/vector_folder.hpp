@@ -6,17 +6,20 @@
 #include "kernels/reduce/log_sum_exp.hpp"
 #include "kernels/reduce/moments.hpp"
 #include "kernels/reduce/norm.hpp"
+#include "kernels/reduce/unpacked.hpp"
 
 namespace splitplan::kernels {
 
-/// One thread's running reduction over vectors of neighbouring elements, which must come in rising position.
+/// One thread's running reduction over vectors of neighbouring elements, which must come in rising position. Their
+/// `Element` is the input's type, or the one that it is `unpacked` to.
 template <class Reduction, int Width>
 class VectorFolder {
 public:
     using State = typename Reduction::State;
 
-    template <class Index>
-    SPLITPLAN_FN void add(const Vector<typename Reduction::Input, Width>& vector, Index first) {
+    template <class Element, class Index>
+    SPLITPLAN_FN void add(const Vector<Element, Width>& packed, Index first) {
+        const auto vector = unpacked(packed);
         if constexpr (Reduction::form == Form::statistic) {
             state_ = Reduction::absorb(state_, reals_of<typename Reduction::Real>(vector));
         } else if constexpr (Width == 1) {
@@ -80,20 +83,25 @@ class VectorFolder<ArgSelect<In, Largest, Index, Out, Last>, Width> {
     using Order = Extreme<Value, Largest>;
 
 public:
-    SPLITPLAN_FN void add(const Vector<In, Width>& vector, Index first) {
-        const auto value = merge_pairwise<0, Width>([&](int at) { return widen(vector[at]); },
+    template <class Element>
+    SPLITPLAN_FN void add(const Vector<Element, Width>& vector, Index first) {
+        const auto elements = unpacked(vector);
+        const auto value = merge_pairwise<0, Width>([&](int at) { return widen(elements[at]); },
                                                     [](Value a, Value b) { return better(a, b); });
         if (Last ? !Order::beats(best_, value) : Order::beats(value, best_)) {
             best_ = value;
             first_ = first;
-            holder_ = vector;
+            if constexpr (Width > 1) {
+                holder_ = vector;
+            }
         }
     }
 
     [[nodiscard]] SPLITPLAN_FN typename Reduction::State state() const {
+        const auto elements = unpacked(holder_);
         const u32 within = merge_pairwise<0, Width>(
             [&](int at) {
-                const auto value = widen(holder_[at]);
+                const auto value = widen(elements[at]);
                 return value == best_ || is_nan(value) ? static_cast<u32>(at) : u32{Last ? 0 : Width - 1};
             },
             [](u32 a, u32 b) { return Last ? greater(a, b) : lesser(a, b); });
@@ -119,8 +127,9 @@ class ProductFolder {
     static constexpr int group = Width < Reduction::loose_factors ? Width : Reduction::loose_factors;
 
 public:
-    template <class Index>
-    SPLITPLAN_FN void add(const Vector<In, Width>& vector, Index /*first*/) {
+    template <class Element, class Index>
+    SPLITPLAN_FN void add(const Vector<Element, Width>& packed, Index /*first*/) {
+        const auto vector = unpacked(packed);
         SPLITPLAN_UNROLL
         for (int first = 0; first < Width; first += group) {
             const Factor factor =

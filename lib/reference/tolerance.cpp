@@ -13,6 +13,9 @@ bool Expected::accepts(double result, const Codec<double>& output) const {
     if (std::isnan(value)) {
         return std::isnan(result);
     }
+    if (std::isnan(result)) { // A type that has no infinity overflows to NaN.
+        return std::isnan(output.stored(low)) || std::isnan(output.stored(high));
+    }
     return (low <= result || output.stored(low) <= result) && (result <= high || result <= output.stored(high));
 }
 

@@ -20,11 +20,15 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"per_staged_read", 1.5},
     {"per_edge_turn", 5},
     {"per_run_edge_round", 240},
+    {"per_statistic_result", 15}, // Finishing a statistic, beyond what a sum takes,
+    {"per_statistic_merge", 3},   // and for each word of its state, merging two.
     {"last_batch_share", 0.5},
 
     // Operations on an element, beyond the one that merges it.
     {"half_unpack_operations", 1},
     {"byte_unpack_operations", 2},
+    {"fnuz_decode_operations", 3}, // No instruction converts these 8-bit floats.
+    {"statistic_share", 1},        // Of the operations that a statistic is counted to have.
     {"ranking_operations", 1},
     {"scaling_operations", 4}, // Taking a float's exponent apart.
 

@@ -26,11 +26,11 @@ double element_operations(Fitted fitted, const Setting& setting) {
     const double unpacking =
         (bytes == 1 ? fitted["byte_unpack_operations"] : 0) + (bytes == 2 ? fitted["half_unpack_operations"] : 0);
     if (state.form == State::Form::statistic) {
-        return unpacking + state.operations;
+        return unpacking + fitted["statistic_share"] * state.operations;
     }
     const bool ranks = tracks_positions(setting) || state.form == State::Form::packed_position;
     return real(ceil_div(state.value_bytes, 4)) + unpacking + (ranks ? fitted["ranking_operations"] : 0) +
-           state.scalings * fitted["scaling_operations"];
+           state.scalings * fitted["scaling_operations"] + (state.decodes ? fitted["fnuz_decode_operations"] : 0);
 }
 
 double folding_per_column_load(Fitted fitted, const Setting& setting, const Tiling& tiling, bool paired) {
@@ -63,7 +63,10 @@ public:
           rounds_(ceil_div(loads_, schedule.unroll)), state_words_(ceil_div(tiling.state_bytes, 4)),
           tracks_positions_(tracks_positions(setting)),
           thread_group_merge_(steps_over(std::min(tiling.lanes, setting.device.wave_size)) *
-                              real(1 + 2 * state_words_) * fitted["per_shuffle"]) {}
+                              real(1 + 2 * state_words_) * fitted["per_shuffle"]),
+          is_statistic_(setting.state.form == State::Form::statistic),
+          statistic_merge_(is_statistic_ ? fitted["per_statistic_merge"] * real(state_words_) : 0),
+          each_result_(fitted["per_result"] + (is_statistic_ ? fitted["per_statistic_result"] : 0)) {}
 
     Workload describe(double read_bytes, double written_bytes) && {
         work_.blocks = tiling_.blocks;
@@ -104,12 +107,12 @@ private:
 
     void describe_columns() {
         const double width = real(tiling_.width);
-        const double slot = fitted_["per_gathered_slot"] + 2 * real(state_words_);
+        const double slot = fitted_["per_gathered_slot"] + 2 * real(state_words_) + statistic_merge_;
         const bool paired = setting_.state.pairs_bytes && loads_ + schedule_.unroll <= kernels::max_paired_turns;
         each_load_ += folding_per_column_load(fitted_, setting_, tiling_, paired);
         epilogue_ =
             width * real(state_words_) +
-            results_per_thread_group() * (fitted_["per_result"] + thread_group_merge_ +
+            results_per_thread_group() * (each_result_ + thread_group_merge_ +
                                           real(ceil_div(tiling_.rows_per_pass * tiling_.run, tiling_.lanes)) * slot);
         work_.registers += 8 + tiling_.width * state_words_ / (paired ? 2 : 1);
         work_.tail_steps += fitted_["column_barrier_steps"];
@@ -142,7 +145,7 @@ private:
         const double position = tracks_positions_ ? fitted_["per_tracked_position"] : 0;
         const double reads = real(ceil_div(split_.length, tiling_.lanes * tiling_.width));
         epilogue_ = results_per_thread_group() *
-                    (fitted_["per_result"] + thread_group_merge_ + (tracks_positions_ ? 2 * width : 0) +
+                    (each_result_ + thread_group_merge_ + (tracks_positions_ ? 2 * width : 0) +
                      reads * (fitted_["per_staged_read"] * std::max(real(bank_conflicts()) - 1, 1.0) + position +
                               width * fitted_["per_row_element"] * element_operations(fitted_, setting_)));
         work_.registers += 4;
@@ -155,8 +158,8 @@ private:
         const bool in_runs = setting_.geometry.reduced.size() > 1;
         each_load_ += folding_per_row_load(fitted_, setting_, tiling_) +
                       (in_runs && split_.splits > 1 ? fitted_["per_split_run_load"] : 0);
-        epilogue_ = fitted_["per_result"] + thread_group_merge_ +
-                    (tracks_positions_ ? width * fitted_["per_tracked_position"] : 0);
+        epilogue_ =
+            each_result_ + thread_group_merge_ + (tracks_positions_ ? width * fitted_["per_tracked_position"] : 0);
         work_.registers += (tracks_positions_ ? 8 : 0) + (in_runs ? 8 : 0);
         if (schedule_.pattern == Pattern::rows && in_runs) {
             work_.read_bytes *= std::max(sector_bytes / real(tiling_.run * setting_.element_bytes), 1.0);
@@ -177,7 +180,8 @@ private:
         const u64 runs = in_runs ? ceil_div(split_.end(0), tiling_.run) : 1;
         const u64 turns = ceil_div(saturating_multiply(runs, 2 * (tiling_.width - 1)), tiling_.lanes);
         const double late_rounds = real(ceil_div(turns, edges_in_flight)) - (in_runs || turns == 0 ? 0 : 1);
-        epilogue_ += in_runs ? late_rounds * fitted_["per_run_edge_round"] : real(turns + 1) * fitted_["per_edge_turn"];
+        epilogue_ += in_runs ? late_rounds * fitted_["per_run_edge_round"]
+                             : real(turns + 1) * (fitted_["per_edge_turn"] + statistic_merge_);
         work_.round_trips += late_rounds / 2;
         work_.registers += edges_in_flight;
     }
@@ -192,6 +196,9 @@ private:
     u64 state_words_;
     bool tracks_positions_;
     double thread_group_merge_;
+    bool is_statistic_;
+    double statistic_merge_;
+    double each_result_;
     double each_load_ = fitted_["per_load"];
     double epilogue_ = 0;
     Workload work_;

@@ -33,6 +33,19 @@ std::string_view merge_rule(const Problem& problem) {
     return rules.at(static_cast<std::size_t>(problem.op));
 }
 
+std::string_view highest_real(DType type) {
+    switch (type) {
+    case DType::f8e4m3:
+        return "448";
+    case DType::f8e4m3fnuz:
+        return "240";
+    case DType::f8e5m2fnuz:
+        return "57344";
+    default:
+        return "inf";
+    }
+}
+
 /// As text, since JSON has no infinity and few readers have 128-bit integers.
 std::string padding_value(const Problem& problem) {
     const Op op = problem.op;
@@ -45,7 +58,7 @@ std::string padding_value(const Problem& problem) {
     const bool lowest = seeks_largest(op) || op == Op::logsumexp;
     const Kind kind = kind_of(problem.dtype);
     if (kind == Kind::real) {
-        return lowest ? "-inf" : "inf";
+        return fmt::format("{}{}", lowest ? "-" : "", highest_real(problem.dtype));
     }
     const u64 bits = kind == Kind::boolean ? 1 : 8 * size_of(problem.dtype) - (kind == Kind::signed_integer ? 1 : 0);
     const __uint128_t highest = ~__uint128_t{0} >> (128 - bits);

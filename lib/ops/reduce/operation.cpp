@@ -28,7 +28,7 @@ FieldList<Problem> problem_fields() {
         FieldOf("dtype", &Problem::dtype, "the input's type (default: f32)").written_by(write_dtype),
         FieldOf("out_dtype", &Problem::out_dtype, "the output's type (default: as in NumPy)"),
         FieldOf("accumulator", &Problem::accumulator,
-                "the type to accumulate in (default: f32 for halves, 64 bits for integers)"),
+                "the type to accumulate in (default: f32 for narrower floats, 64 bits for integers)"),
         FieldOf("correction", &Problem::correction, "var and std divide by the length less this (default: 0)")
             .only_for(spreads)
             .printed_unless_default(),

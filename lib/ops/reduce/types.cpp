@@ -83,7 +83,8 @@ void check_accumulator(const Problem& problem, DType accumulator, DType output) 
                            ? accumulator == DType::f64
                            : accumulator == problem.dtype || (kind_of(accumulator) == kind_of(problem.dtype) &&
                                                               size_of(accumulator) > size_of(problem.dtype));
-    const bool arithmetic = accumulator != DType::boolean && converts(problem.dtype, accumulator) &&
+    const bool arithmetic = accumulator != DType::boolean && !is_float8(accumulator) &&
+                            converts(problem.dtype, accumulator) &&
                             (problem.op == Op::mean || converts(accumulator, output));
     if (accumulator != usual && (is_truth(problem.op) || !(is_arithmetic(problem.op) ? arithmetic : exact))) {
         refuse("accumulator: {} cannot accumulate the {} of {} into {}; use {}", name_of(accumulator),
@@ -113,6 +114,9 @@ DType carrier_of_sum(const Problem& problem) {
 
 /// The most that one factor of a type, other than zero, can move the exponent of a product.
 u64 exponent_reach(DType type) {
+    if (is_float8(type)) {
+        return 17;
+    }
     switch (type) {
     case DType::f16:
         return 24;
@@ -130,7 +134,7 @@ double scalings_of(DType input, DType carrier) {
     if (input == DType::bf16 && carrier == DType::f32) {
         return 1.0 / 2 + 1.0 / 8;
     }
-    const bool narrow = input == DType::f16 || (carrier == DType::f64 && input != DType::f64);
+    const bool narrow = input == DType::f16 || is_float8(input) || (carrier == DType::f64 && input != DType::f64);
     return (narrow ? 0 : 1) + 1.0 / 4;
 }
 
@@ -172,6 +176,32 @@ State state_of_statistic(const Problem& problem) {
     return state(4, 5);
 }
 
+State running_state_of(const Problem& problem) {
+    if (problem.custom) {
+        return {State::Form::value, problem.dtype, problem.custom->element_bytes};
+    }
+    if (is_statistic(problem.op)) {
+        return state_of_statistic(problem);
+    }
+    if (is_arg(problem.op) && !problem.select_last_index && size_of(problem.dtype) == 1 && !is_float8(problem.dtype) &&
+        split_length(problem) <= packed_position_limit) {
+        return {State::Form::packed_position, DType::u32, 4, is_integer(problem.dtype)};
+    }
+    if (problem.op == Op::prod && is_inexact(accumulator_type(problem))) {
+        return state_of_float_product(problem);
+    }
+    DType carrier = widened(problem.dtype); // A selection is exact in any type that holds the input.
+    if (is_truth(problem.op)) {
+        carrier = DType::u32;
+    } else if (is_arithmetic(problem.op)) {
+        carrier = problem.op == Op::prod ? accumulator_type(problem) : carrier_of_sum(problem);
+    }
+    const bool adds_bytes = (problem.op == Op::sum || problem.op == Op::mean) && is_integer(problem.dtype) &&
+                            size_of(problem.dtype) == 1 && is_integer(carrier);
+    return {is_arg(problem.op) ? State::Form::position_and_value : State::Form::value, carrier, size_of(carrier),
+            adds_bytes};
+}
+
 std::string describe_statistic(const Problem& problem, const State& state) {
     const std::string_view type = name_of(state.carrier);
     if (problem.op == Op::logsumexp) {
@@ -190,13 +220,7 @@ std::string describe_statistic(const Problem& problem, const State& state) {
 } // namespace
 
 void complete_types(Problem& problem) {
-    for (const DType type :
-         {problem.dtype, problem.out_dtype.value_or(DType::f32), problem.accumulator.value_or(DType::f32)}) {
-        if (is_float8(type)) {
-            refuse("dtype: {} does not take {}; use f16 or bf16", name_of(problem.op), name_of(type));
-        }
-    }
-    if (is_statistic(problem.op) && kind_of(problem.dtype) != Kind::real) {
+    if (is_statistic(problem.op) && (kind_of(problem.dtype) != Kind::real || is_float8(problem.dtype))) {
         refuse("dtype: {} does not take {}; use f16, bf16, f32 or f64", name_of(problem.op), name_of(problem.dtype));
     }
     if (kind_of(problem.dtype) == Kind::complex && !is_arithmetic(problem.op)) {
@@ -216,29 +240,9 @@ double degrees_of_freedom(const Problem& problem) {
 }
 
 State state_of(const Problem& problem) {
-    if (problem.custom) {
-        return {State::Form::value, problem.dtype, problem.custom->element_bytes};
-    }
-    if (is_statistic(problem.op)) {
-        return state_of_statistic(problem);
-    }
-    if (is_arg(problem.op) && !problem.select_last_index && size_of(problem.dtype) == 1 &&
-        split_length(problem) <= packed_position_limit) {
-        return {State::Form::packed_position, DType::u32, 4, is_integer(problem.dtype)};
-    }
-    if (problem.op == Op::prod && is_inexact(accumulator_type(problem))) {
-        return state_of_float_product(problem);
-    }
-    DType carrier = widened(problem.dtype); // A selection is exact in any type that holds the input.
-    if (is_truth(problem.op)) {
-        carrier = DType::u32;
-    } else if (is_arithmetic(problem.op)) {
-        carrier = problem.op == Op::prod ? accumulator_type(problem) : carrier_of_sum(problem);
-    }
-    const bool adds_bytes = (problem.op == Op::sum || problem.op == Op::mean) && is_integer(problem.dtype) &&
-                            size_of(problem.dtype) == 1 && is_integer(carrier);
-    return {is_arg(problem.op) ? State::Form::position_and_value : State::Form::value, carrier, size_of(carrier),
-            adds_bytes};
+    State state = running_state_of(problem);
+    state.decodes = problem.dtype == DType::f8e4m3fnuz || problem.dtype == DType::f8e5m2fnuz;
+    return state;
 }
 
 std::string kernel_reduction(const Problem& problem, const State& state) {

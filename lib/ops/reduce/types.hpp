@@ -35,6 +35,7 @@ struct State {
     u64 exponent_bytes = 0;   ///< Of a `scaled` value, which is a product with its exponent apart.
     double scalings = 0;      ///< How often, for each element, its kernel takes an exponent apart.
     double operations = 0;    ///< That a `statistic` spends on each element.
+    bool decodes = false;     ///< Whether the elements are 8-bit floats that take arithmetic to decode.
 
     [[nodiscard]] u64 bytes(u64 index_bytes) const {
         return form == Form::position_and_value ? 2 * std::max(index_bytes, value_bytes) : value_bytes + exponent_bytes;

@@ -42,7 +42,7 @@ TEST_CASE("reductions of every type and random layouts compile") {
     const Profile& profile = compile_profile();
     RandomProblems random(11, 1'000'000);
     std::set<DType> types;
-    while (types.size() < static_cast<std::size_t>(DType::f8e4m3)) {
+    while (types.size() < names_of(DType{}).size()) {
         Problem problem = random.next();
         problem.constraints = {};
         if (types.insert(problem.operation.as<reduce::Problem>().dtype).second) {

@@ -64,7 +64,7 @@ struct CustomOperator {
 
 struct Problem {
     using Schedule = reduce::Schedule;
-    static constexpr u64 revision = 2;
+    static constexpr u64 revision = 3;
 
     Op op = Op::sum;
     std::vector<u64> shape;
