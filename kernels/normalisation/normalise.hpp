@@ -1,153 +1,174 @@
 #pragma once
 
-// A row that is not split is read, merged and written by one block; if one batch holds it, it is read once.
-//
-// A split row takes two launches, so no block ever waits for another. The first leaves each chunk's state in the
-// workspace. Each block of the second merges its row's states for itself, and writes its chunk.
+// The kernels that read rows straight into registers. Each has a `Body`, which is compiled for each way in which its
+// vectors may have to move.
 
-#include "kernels/normalisation/held_elements.hpp"
-#include "kernels/normalisation/shared_states.hpp"
+#include "kernels/normalisation/chunk_states.hpp"
+#include "kernels/normalisation/row_passes.hpp"
 
 namespace splitplan::kernels {
 
-enum class RowPass : u8 { both, measure, write };
+/// The passes over one of the tile's `turns` sets of rows.
+template <class Config, VectorAccess Access, class Index>
+SPLITPLAN_FN RowPasses<Config, Access> passes_over(const RowParameters<Config>& parameters,
+                                                   const WorkRange<Index>& work, u32 turn = 0) {
+    const Index first_row = work.tile * Config::tile_outputs + turn * rows_per_turn<Config>;
+    return {parameters.inputs, {parameters.inputs[0], parameters.output, first_row, Config::outputs}, work};
+}
 
-template <class Config, RowPass Pass, VectorAccess Access>
-class RowPasses {
-    using Parameters = NormalisationParameters<Config>;
-    using Part = RowPart<Config, Access>;
-    using Rule = typename Config::Rule;
-    using Reduction = typename Rule::Reduction;
-    using State = typename Rule::State;
-    using Index = typename Config::Index;
-    static constexpr int rows = Part::rows;
-    static constexpr Index last_batch = Config::batches - 1;
+/// A block reads, merges and writes whole rows. It asks for the rows of all its turns before it works on any.
+struct WholeRows {
+    static constexpr bool splits_fastest = false;
 
-public:
-    SPLITPLAN_FN RowPasses(const Parameters& parameters, const WorkRange<Index>& work)
-        : parameters_(parameters), part_(parameters, work), edges_(part_, parameters.inputs), split_(work.split) {
-        SPLITPLAN_UNROLL
-        for (State& state : states_) {
-            state = Reduction::identity();
+    template <class Config, VectorAccess Access, u32 Turn = Config::turns - 1, class Index>
+    static SPLITPLAN_FN void run(const RowParameters<Config>& parameters, const WorkRange<Index>& work) {
+        auto passes = passes_over<Config, Access>(parameters, work, Turn);
+        passes.request_factors();
+        passes.request_first_batch();
+        if constexpr (Turn != 0) {
+            run<Config, Access, Turn - 1>(parameters, work);
+            if constexpr (Config::lanes > 1 && Config::side * Config::lanes > Config::wave) {
+                block_barrier();
+            }
         }
+        passes.measure_and_write();
     }
+};
 
-    SPLITPLAN_FN void run() {
-        if constexpr (Pass != RowPass::measure && Rule::factors != 0) {
-            batch_.load_factors(part_, last_batch, parameters_.inputs);
-            wave_barrier(); // Keeps these loads ahead of the input's, so that they share one trip to memory.
-        }
-        if constexpr (Pass == RowPass::write) {
-            // The first launch does not write the input, so this trip to memory overlaps it.
-            batch_.template load<false>(part_, last_batch);
-            wait_for_previous_launch();
-            collect();
-        } else {
-            measure();
-        }
-        State own[rows];
-        copy_bytes(own, states_, sizeof(own));
-        share_states<Config>(states_);
-        if constexpr (Pass == RowPass::measure) {
-            publish();
-        } else {
-            write(Pass == RowPass::both ? own : states_);
+/// The first of two launches leaves each chunk's state in the workspace.
+struct ChunkMeasurement {
+    static constexpr bool splits_fastest = false;
+
+    template <class Config, VectorAccess Access, class Index>
+    static SPLITPLAN_FN void run(const RowParameters<Config>& parameters, const WorkRange<Index>& work) {
+        release_next_launch();
+        auto passes = passes_over<Config, Access>(parameters, work);
+        passes.request_first_batch();
+        const PlainChunkStates<Config> chunks({parameters.workspace}, passes.part(), work.split);
+        chunks.publish(work.split, shared_among<Config::lanes>(passes.measure()));
+    }
+};
+
+/// Each block of the second merges its rows' states for itself, and writes its chunk.
+struct ChunkWriting {
+    static constexpr bool splits_fastest = false;
+
+    template <class Config, VectorAccess Access, class Index>
+    static SPLITPLAN_FN void run(const RowParameters<Config>& parameters, const WorkRange<Index>& work) {
+        auto passes = passes_over<Config, Access>(parameters, work);
+        passes.request_factors();
+        passes.request_last_batch(); // The first launch does not write the input, so this overlaps it.
+        wait_for_previous_launch();
+        const PlainChunkStates<Config> chunks({parameters.workspace}, passes.part(), work.split);
+        bool complete = true;
+        const auto whole = shared_among<Config::merge_lanes>(chunks.collect(complete));
+        passes.write(whole, whole);
+    }
+};
+
+/// In a single launch, a block keeps its chunk while it exchanges states with the other blocks of its rows.
+///
+/// That cannot hang, whatever the order of blocks and whatever else the GPU runs, because no wait is endless. A block
+/// that runs out of patience measures the following chunks itself, one by one until it has all states, and then takes
+/// up its own again. All chunks go through the same instructions, so a state has the same bits whoever publishes it.
+struct ChunkExchange {
+    static constexpr bool splits_fastest = true;
+
+    template <class Config, VectorAccess Access, class Index>
+    static SPLITPLAN_FN void run(const RowParameters<Config>& parameters, const WorkRange<Index>& own) {
+        u8* const slots = parameters.workspace + Config::partials_offset;
+        // The workspace starts with a counter for each tile, which comes round in two calls.
+        constexpr auto splits = static_cast<u32>(Config::splits);
+        const bool leads = thread_index().x == 0;
+        const u32 ticket =
+            leads ? wrapping_increment(reinterpret_cast<u32*>(parameters.workspace) + own.tile, 2 * splits - 1) : 0;
+        auto& notes = *reinterpret_cast<ExchangeNotes*>(shared_memory() + Config::notes_offset);
+
+        u32 patience = looks_per_batch * static_cast<u32>(lesser<Index>(Config::batches, looks_per_batch));
+        SPLITPLAN_UNROLL_BY(1)
+        for (Index split = own.split;; patience = 1) {
+            auto passes = passes_over<Config, Access>(parameters, work_range_of<Config>(own.tile, split));
+            passes.request_factors();
+            passes.request_first_batch();
+            StampedChunkStates<Config>({slots, 0}, passes.part(), own.split).prepare();
+            const auto lane_states = passes.measure();
+            if (leads) {
+                notes = {ticket, 0};
+            }
+            const auto chunk_states = shared_among<Config::lanes>(lane_states);
+            block_barrier();
+
+            const StampedChunkStates<Config> chunks({slots, 1 + notes.ticket / splits}, passes.part(), own.split);
+            chunks.publish(split, chunk_states);
+            const auto whole = shared_among<Config::merge_lanes>(await(chunks, patience, notes));
+            block_barrier();
+
+            const bool complete = notes.gave_up == 0;
+            if (__builtin_expect(complete && split == own.split, 1)) {
+                passes.write(whole, lane_states);
+                return;
+            }
+            split = complete ? own.split : (split + 1) % splits;
+            block_barrier();
         }
     }
 
 private:
-    /// The vectors are requested before the edges are used, and join the state last, which leaves it their maximum.
-    SPLITPLAN_FN void measure() {
+    /// Each is a trip to the cache. Together they outlast, many times over, a block that has a compute unit to run on.
+    static constexpr u32 looks_per_batch = 256;
+
+    template <class Config>
+    static SPLITPLAN_FN RowStates<Config> await(const StampedChunkStates<Config>& chunks, u32 looks,
+                                                ExchangeNotes& notes) {
         SPLITPLAN_UNROLL_BY(1)
-        for (Index batch = 0; batch <= last_batch; ++batch) {
-            batch_.template load<Pass == RowPass::measure || last_batch != 0>(part_, batch);
-            if (batch == 0) {
-                edges_.add_to(states_[0], part_);
+        for (;;) {
+            bool complete = false;
+            const RowStates<Config> states = chunks.collect(complete);
+            if (complete) {
+                return states;
             }
-            batch_.add_to(states_, part_, batch);
-        }
-    }
-
-    /// Neighbouring threads get neighbouring states.
-    [[nodiscard]] SPLITPLAN_FN State& partial(int row, Index split) const {
-        const Index output = part_.first_row() + row;
-        return reinterpret_cast<State*>(
-            parameters_.workspace)[Config::across ? split * Config::outputs + output : output * Config::splits + split];
-    }
-
-    SPLITPLAN_FN void publish() const {
-        if (part_.lane() == 0 && part_.has_rows()) {
-            SPLITPLAN_UNROLL
-            for (int row = 0; row < rows; ++row) {
-                partial(row, split_) = states_[row];
+            if (--looks == 0) {
+                notes.gave_up = 1;
+                return states;
             }
         }
     }
-
-    SPLITPLAN_FN void collect() {
-        constexpr auto turns = static_cast<u32>(divide_up<Index>(Config::splits, Config::lanes));
-        repeat<turns, (rows > 2 ? 1 : 4)>([&](u32 turn) {
-            const Index split = turn * Config::lanes + part_.lane();
-            SPLITPLAN_UNROLL
-            for (int row = 0; row < rows; ++row) {
-                const State state = split < Config::splits ? partial(row, split) : Reduction::identity();
-                states_[row] = turns == 1 ? state : Reduction::merge(states_[row], state);
-            }
-        });
-    }
-
-    /// Backwards: the last batch is still in registers, and those before it are the likeliest to be in a cache.
-    SPLITPLAN_FN void write(const State* own) {
-        Rule rules[rows];
-        SPLITPLAN_UNROLL
-        for (int row = 0; row < rows; ++row) {
-            rules[row] = Rule::of(states_[row], own[row]);
-        }
-        edges_.store(rules[0], part_);
-        SPLITPLAN_UNROLL_BY(1)
-        for (Index batch = last_batch;; --batch) {
-            batch_.store(rules, part_, batch);
-            if (last_batch == 0 || batch == 0) {
-                return;
-            }
-            batch_.load_factors(part_, batch - 1, parameters_.inputs);
-            batch_.template load<false>(part_, batch - 1);
-        }
-    }
-
-    const Parameters& parameters_;
-    Part part_;
-    HeldEdges<Config, Access> edges_;
-    HeldBatch<Config, Access> batch_;
-    Index split_;
-    State states_[rows];
 };
 
-template <class Config, RowPass Pass>
+template <class Config, class Body>
 struct RowKernel {
-    using Parameters = NormalisationParameters<Config>;
+    using Parameters = RowParameters<Config>;
+    using Index = typename Config::Index;
 
     static SPLITPLAN_FN void run(const Parameters& parameters) {
-        if constexpr (Pass == RowPass::measure) {
-            release_next_launch();
-        }
-        WorkRange<typename Config::Index> work;
-        if (!find_work_range<Config, Config::across ? BlockOrder::tiles_fastest : BlockOrder::splits_fastest>(work)) {
+        constexpr BlockOrder order =
+            Body::splits_fastest || !Config::across ? BlockOrder::splits_fastest : BlockOrder::tiles_fastest;
+        WorkRange<Index> work;
+        if (!find_work_range<Config, order>(work)) {
             return;
         }
         if constexpr (Config::aligned) {
             if (Config::width == 1 || are_aligned(parameters)) {
-                RowPasses<Config, Pass, VectorAccess::whole>(parameters, work).run();
+                Body::template run<Config, VectorAccess::whole>(parameters, work);
                 return;
             }
         }
         if constexpr (Config::width > 1) {
-            RowPasses<Config, Pass, Config::skewed ? VectorAccess::skewed : VectorAccess::by_element>(parameters, work)
-                .run();
+            constexpr VectorAccess access = Config::skewed ? VectorAccess::skewed : VectorAccess::by_element;
+            // Rows that go by the element must keep their order of arithmetic, which `batch_invariant` relies on.
+            constexpr bool skimps = Config::aligned && (Config::skewed || Config::across);
+            Body::template run<Conditional<skimps, Halved, Config>, access>(parameters, work);
         }
     }
 
 private:
+    /// A kernel takes the registers of its hungriest path, so one that expects aligned vectors skimps on the other.
+    struct Halved : Config {
+        static constexpr int unroll = (Config::unroll + 1) / 2;
+        static constexpr Index batches = divide_up<Index>(Config::batches * Config::unroll, unroll);
+        static constexpr Index parked = Config::parked * Config::unroll / unroll;
+    };
+
     static SPLITPLAN_FN bool are_aligned(const Parameters& parameters) {
         auto addresses = reinterpret_cast<u64>(parameters.output);
         SPLITPLAN_UNROLL
@@ -159,10 +180,12 @@ private:
 };
 
 template <class Config>
-using NormaliseRows = RowKernel<Config, RowPass::both>;
+using NormaliseRows = RowKernel<Config, WholeRows>;
 template <class Config>
-using MeasureChunks = RowKernel<Config, RowPass::measure>;
+using MeasureChunks = RowKernel<Config, ChunkMeasurement>;
 template <class Config>
-using NormaliseChunks = RowKernel<Config, RowPass::write>;
+using NormaliseChunks = RowKernel<Config, ChunkWriting>;
+template <class Config>
+using NormaliseSplitRows = RowKernel<Config, ChunkExchange>;
 
 } // namespace splitplan::kernels

@@ -8,8 +8,17 @@
 
 namespace splitplan::kernels {
 
-/// How a vector moves: in one access; in words that are shifted, where only the output is aligned; or by the element.
-enum class VectorAccess : u8 { whole, skewed, by_element };
+/// How a vector moves: in one access; in words that are shifted, where only the output is aligned; by the element; or
+/// in one access to shared memory.
+enum class VectorAccess : u8 { whole, skewed, by_element, staged };
+
+/// The rows from `first` that a block takes side by side. Those from `end` on are spare.
+template <class Config>
+struct RowRange {
+    const typename Config::Rule::Element* input;
+    typename Config::Rule::Element* output;
+    typename Config::Index first, end;
+};
 
 template <class Config, VectorAccess Access>
 class RowPart {
@@ -26,19 +35,19 @@ public:
         skewed ? static_cast<int>(divide_up<u64>(lesser<u64>(most_skewed_edges(depth), Config::chunk), Config::lanes))
                : 0;
 
-    SPLITPLAN_FN RowPart(const NormalisationParameters<Config>& parameters, const WorkRange<Index>& work)
+    SPLITPLAN_FN RowPart(const RowRange<Config>& range, const WorkRange<Index>& work)
         : lane_(thread_index().x / Config::side % Config::lanes), begin_(work.begin) {
         constexpr u32 group_threads = Config::side * Config::lanes;
         const u32 group = group_threads == Config::block ? 0 : thread_index().x / group_threads;
-        const Index row =
-            work.tile * Config::tile_outputs + (group * Config::side + thread_index().x % Config::side) * rows;
-        live_ = Config::outputs % Config::tile_outputs == 0 || row < Config::outputs;
-        first_row_ = live_ ? row : 0;
-        const Location<Index> location = Config::Kept::locate(first_row_);
-        input_ = parameters.inputs[0] + location.input;
-        output_ = parameters.output + location.result;
+        first_row_ = range.first + (group * Config::side + thread_index().x % Config::side) * rows;
+        constexpr bool has_spare_rows =
+            Config::outputs % Config::tile_outputs != 0 || Config::tile_outputs % rows_per_turn<Config> != 0;
+        const bool live = !has_spare_rows || first_row_ < range.end;
+        const Location<Index> location = Config::Kept::locate(live ? first_row_ : 0);
+        input_ = range.input + location.input;
+        output_ = range.output + location.result;
 
-        const Index count = live_ ? work.count : 0;
+        const Index count = live ? work.count : 0;
         if constexpr (skewed) {
             head_ = static_cast<u32>(lesser<Index>((depth - misalignment(output_ + begin_)) % depth, count));
             const Index rest = count - head_;
@@ -51,23 +60,22 @@ public:
 
     [[nodiscard]] SPLITPLAN_FN u32 lane() const { return lane_; }
     [[nodiscard]] SPLITPLAN_FN Index first_row() const { return first_row_; }
-    [[nodiscard]] SPLITPLAN_FN bool has_rows() const { return live_; }
+    [[nodiscard]] SPLITPLAN_FN bool starts_rows() const { return lane_ == 0 && begin_ == 0; }
     [[nodiscard]] SPLITPLAN_FN const Element* input() const { return input_; }
     [[nodiscard]] SPLITPLAN_FN Element* output() const { return output_; }
 
     /// Whether vector `at` of a batch lies in the chunk. Those that do come first.
     [[nodiscard]] SPLITPLAN_FN bool has_vector(Index batch, int at) const { return number(batch, at) < vectors_; }
-    [[nodiscard]] SPLITPLAN_FN Index position(Index batch, int at) const {
-        return begin_ + head_ + number(batch, at) * depth;
-    }
+
+    /// In 64 bits the sum cannot wrap, so its second term becomes a constant offset of the instruction.
+    [[nodiscard]] SPLITPLAN_FN u64 position(Index batch, int at) const { return first_position(batch) + ahead(at); }
 
     [[nodiscard]] SPLITPLAN_FN bool has_edge(int turn) const { return edge(turn) < edges_; }
     [[nodiscard]] SPLITPLAN_FN Index edge_position(int turn) const {
         return begin_ + edge(turn) + (edge(turn) < head_ ? 0 : vectors_ * depth);
     }
 
-    /// The vectors of a batch, with `filler` in those past the chunk. `Reused` keeps them in the caches.
-    template <bool Reused>
+    /// The vectors of a batch, with `filler` in those past the chunk.
     SPLITPLAN_FN void load(Index batch, Element filler, Elements (&vectors)[Config::unroll]) const {
         if constexpr (skewed) {
             if (misalignment(input_) != misalignment(output_)) {
@@ -79,19 +87,19 @@ public:
         for (int at = 0; at < Config::unroll; ++at) {
             vectors[at] = Elements::filled(filler);
             if (has_vector(batch, at)) {
-                vectors[at] = read<Reused>(position(batch, at));
+                vectors[at] = read(batch, at);
             }
         }
     }
 
-    SPLITPLAN_FN void store(Index position, const Elements& vector) const {
+    SPLITPLAN_FN void store(Index batch, int at, const Elements& vector) const {
         if constexpr (Access == VectorAccess::by_element || Config::width == 1) {
             SPLITPLAN_UNROLL
-            for (int at = 0; at < Config::width; ++at) {
-                output_[locate(position, at).result] = vector[at];
+            for (int slot = 0; slot < Config::width; ++slot) {
+                output_[locate(batch, at, slot).result] = vector[slot];
             }
         } else {
-            *reinterpret_cast<Elements*>(output_ + locate(position, 0).result) = vector;
+            *reinterpret_cast<Elements*>(output_ + locate(batch, at, 0).result) = vector;
         }
     }
 
@@ -101,25 +109,34 @@ private:
     }
     [[nodiscard]] SPLITPLAN_FN u32 edge(int turn) const { return turn * Config::lanes + lane_; }
 
-    /// Of element `at` of a vector, from the first row's start.
-    static SPLITPLAN_FN Location<Index> locate(Index position, int at) {
-        const Location<Index> location = Config::Reduced::locate(position + (Config::across ? 0 : at));
-        const Index row = Config::across ? at : 0;
-        return {location.input + row, location.result + row};
+    [[nodiscard]] SPLITPLAN_FN Index first_position(Index batch) const {
+        return begin_ + head_ + number(batch, 0) * depth;
+    }
+    static SPLITPLAN_FN u64 ahead(int at) { return u64{Config::lanes * depth} * at; }
+
+    /// Of element `slot` of a vector, from the first row's start.
+    [[nodiscard]] SPLITPLAN_FN Location<u64> locate(Index batch, int at, int slot) const {
+        using Reduced = typename Config::Reduced;
+        const u64 along = ahead(at) + slot % depth;
+        const u64 row = slot / depth;
+        // Along a single axis, offsets add up as positions do.
+        const Location<u64> constant = Reduced::locate(Reduced::rank == 1 ? along : 0);
+        const Location<Index> first =
+            Reduced::locate(first_position(batch) + static_cast<Index>(Reduced::rank == 1 ? 0 : along));
+        return {first.input + constant.input + row, first.result + constant.result + row};
     }
 
-    template <bool Reused>
-    [[nodiscard]] SPLITPLAN_FN Elements read(Index position) const {
-        const Element* const first = input_ + locate(position, 0).input;
+    /// A plain load. Lines that leave the cache first slow a kernel that also writes, and NVIDIA's assembler feels free
+    /// to space out loads of constant memory.
+    [[nodiscard]] SPLITPLAN_FN Elements read(Index batch, int at) const {
+        const Element* const first = input_ + locate(batch, at, 0).input;
         if constexpr (Access == VectorAccess::by_element) {
             Elements vector{};
             SPLITPLAN_UNROLL
-            for (int at = 0; at < Config::width; ++at) {
-                vector.set(at, input_[locate(position, at).input]);
+            for (int slot = 0; slot < Config::width; ++slot) {
+                vector.set(slot, input_[locate(batch, at, slot).input]);
             }
             return vector;
-        } else if constexpr (Elements::bytes == 16) {
-            return {Reused ? load_vector(first) : load_once(first)};
         } else {
             return Elements::at(first);
         }
@@ -140,7 +157,6 @@ private:
     u32 lane_;
     Index begin_;
     Index first_row_;
-    bool live_;
     const Element* input_;
     Element* output_;
     Index vectors_;

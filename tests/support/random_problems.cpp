@@ -55,7 +55,7 @@ void RandomProblems::choose_strides(reduce::Problem& problem) {
 }
 
 void RandomProblems::choose_types(reduce::Problem& problem) {
-    const auto any_type = [&] { return static_cast<DType>(below(static_cast<u64>(DType::f8e4m3))); };
+    const auto any_type = [&] { return static_cast<DType>(below(names_of(DType{}).size())); };
     for (;;) {
         problem.op = static_cast<reduce::Op>(below(names_of(reduce::Op{}).size()));
         problem.correction = is_spread(problem.op) ? static_cast<double>(below(3)) : 0;
@@ -126,9 +126,7 @@ Problem RandomProblems::next_normalisation() {
         .axes = layout.axes,
         .strides = layout.strides,
         .dtype = std::array{DType::f16, DType::bf16, DType::f32, DType::f64}.at(below(4))};
-    Constraints constraints = choose_constraints(split_length(layout));
-    constraints.finish = std::nullopt;
-    return complete(Problem{.constraints = constraints, .operation = operation});
+    return complete(Problem{.constraints = choose_constraints(split_length(layout)), .operation = operation});
 }
 
 Problem RandomProblems::next_topk() {

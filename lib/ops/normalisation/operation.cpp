@@ -22,12 +22,14 @@ FieldList<Problem> problem_fields() {
 
 FieldList<Schedule> schedule_fields() {
     return {
-        FieldOf("pattern", &Schedule::pattern, "whether vectors run along a row or across rows").required(),
+        FieldOf("pattern", &Schedule::pattern, "how threads are laid over the rows").required(),
         block_size_field<Schedule>(),
         FieldOf("lanes", &Schedule::lanes, "threads that share a row").required(),
         FieldOf("width", &Schedule::width, "elements a vector").required(),
         FieldOf("unroll", &Schedule::unroll, "vectors that a thread holds at once").required(),
         finish_field<Schedule>(),
+        FieldOf("parked", &Schedule::parked, "batches of unroll vectors that wait in shared memory (default: 0)")
+            .printed_unless_default(),
     };
 }
 
@@ -57,7 +59,7 @@ Tiles tiles_of(const Problem& problem) {
 std::vector<u64> tile_of(const Problem& problem, const Plan& plan) {
     const auto& schedule = plan.schedule.as<Schedule>();
     const Tiling tiling = tile(Setting(problem, plan.problem.constraints, plan.device), plan.split, schedule);
-    return {tiling.tile_outputs, schedule.lanes * tiling.depth * schedule.unroll};
+    return {tiling.tile_outputs, schedule.lanes * tiling.depth * tiling.unroll};
 }
 
 } // namespace

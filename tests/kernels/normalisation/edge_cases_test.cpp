@@ -1,4 +1,4 @@
-// Masks, infinities, NaN and extreme scales, in a row that is held, streamed or split.
+// Masks, infinities, NaN and extreme scales, in a row that is held, staged, streamed or split.
 
 #include "splitplan/plan/normalisation/normalisation.hpp"
 #include "support/unchecked_run.hpp"
@@ -18,7 +18,10 @@ constexpr double masked = -HUGE_VAL;
 
 constexpr RowSchedule held{RowPattern::rows, 64, 32, 4, 3, Finish::none};
 constexpr RowSchedule streamed{RowPattern::rows, 64, 4, 4, 4, Finish::none};
+constexpr RowSchedule staged{RowPattern::short_rows, 64, 16, 1, 8, Finish::none};
+constexpr RowSchedule exchanged{RowPattern::rows, 128, 64, 4, 1, Finish::single_launch};
 constexpr RowSchedule split_rows{RowPattern::rows, 128, 128, 4, 1, Finish::second_launch};
+constexpr RowSchedule parked{RowPattern::rows, 64, 8, 4, 2, Finish::none, 3};
 constexpr RowSchedule split_columns{RowPattern::columns, 128, 32, 1, 2, Finish::second_launch};
 
 /// A row is one value but for its last two elements, and so are its results.
@@ -34,7 +37,7 @@ bool is_close(double got, double wanted) {
 
 /// The weight is 2 and the bias 1.
 void check_two_values(std::string_view keys, const std::vector<TwoValues>& rows, const RowSchedule& schedule) {
-    const bool along = schedule.pattern == RowPattern::rows;
+    const bool along = schedule.pattern != RowPattern::columns;
     const Problem problem =
         problem_from(fmt::format(R"({{{}, "shape": [{}, {}], "axes": [{}]}})", keys, along ? rows.size() : odd_length,
                                  along ? odd_length : rows.size(), along ? 1 : 0));
@@ -74,7 +77,7 @@ TEST_CASE("softmax takes masked chunks, and gives NaN for a masked row, +inf or 
         {-0x1.fffffep127, 3e38, 0, 0.5}, {-0x1.fffffep127, -0x1.fffffep127, 1.0 / 301, 1.0 / 301},
         {masked, masked, NAN, NAN},      {0, HUGE_VAL, NAN, NAN},
         {masked, NAN, NAN, NAN}};
-    for (const RowSchedule& schedule : {held, streamed, split_rows, split_columns}) {
+    for (const RowSchedule& schedule : {held, staged, parked, exchanged, split_rows, split_columns}) {
         check_two_values(R"("op": "softmax")", rows, schedule);
     }
 }
@@ -100,7 +103,7 @@ TEST_CASE("layer_norm survives a large mean") {
                                       {0, -1, 1 + 2 / odds, 1 - 2 * odds},
                                       {0.1, 0.1, 1, 1},
                                       {0, HUGE_VAL, NAN, NAN}};
-    for (const RowSchedule& schedule : {streamed, split_rows}) {
+    for (const RowSchedule& schedule : {streamed, exchanged}) {
         check_two_values(R"("op": "layer_norm", "eps": 1e-20)", rows, schedule);
     }
 }
@@ -111,6 +114,27 @@ TEST_CASE("rows of halves are right where the input's alignment is not the outpu
     CHECK(plan.schedule.as<RowSchedule>().width == 8);
     check_plan(plan);
     check_plan(plan, {.offset = 3});
+}
+
+TEST_CASE("a single launch ends, and is right, with more chunks than can run together") {
+    const u64 splits = target().session.emulated() ? 70 : 1000;
+    const u64 block = target().session.emulated() ? 64 : 1024;
+    const Problem problem = problem_from(fmt::format(R"({{"op": "softmax", "dim": {}}})", 40 * splits));
+    check_plan(make_plan(problem, target().profile.device,
+                         {{40 * splits, splits, 40, 40 * splits},
+                          RowSchedule{RowPattern::rows, block, block, 4, 1, Finish::single_launch}}));
+}
+
+TEST_CASE("odd columns are read in whole vectors, with and without lines left over") {
+    for (const u64 length : {96U, 103U}) {
+        const Problem problem =
+            problem_from(fmt::format(R"({{"op": "softmax", "shape": [{}, 13], "axes": [0], "dtype": "f16"}})", length));
+        const Plan plan = make_plan(problem, target().profile.device,
+                                    {{length, ceil_div(length, 32), 32, length},
+                                     RowSchedule{RowPattern::columns, 64, 8, 8, 1, Finish::second_launch}});
+        check_plan(plan);
+        check_plan(plan, {.offset = 1});
+    }
 }
 
 TEST_CASE("a batch-invariant row has the same bits alone, in a batch and at another address") {

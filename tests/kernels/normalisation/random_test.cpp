@@ -46,7 +46,7 @@ TEST_CASE("random shapes of softmax and the norms match the reference, at any al
             plans.push_back(std::move(plan));
         }
     }
-    CHECK(std::ranges::count_if(seen, [](const auto& kind) { return kind.second != 0; }) >= 6);
+    CHECK(std::ranges::count_if(seen, [](const auto& kind) { return kind.second != 0; }) >= 9);
     precompile(plans);
     for (const Plan& plan : plans) {
         check_plan(plan, {.seed = random.below(1000), .offset = 0});

@@ -24,7 +24,7 @@ Precision precision_of(const Problem& problem, const Plan& plan) {
     if (!has_unknown_order(plan)) {
         const auto& schedule = plan.schedule.as<Schedule>();
         const Tiling tiling = tile(setting, plan.split, schedule);
-        chain = tiling.loads * tiling.depth + tiling.parts + plan.split.splits / schedule.lanes;
+        chain = tiling.loads * tiling.depth + tiling.parts + plan.split.splits * tiling.joined / tiling.merge_lanes;
     }
     const double depth = real(chain + tree_roundings);
     const DType type = setting.state.carrier;

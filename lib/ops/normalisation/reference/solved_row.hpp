@@ -28,14 +28,15 @@ public:
             return running;
         };
         const auto count = static_cast<long double>(length);
+        const double eps = problem.dtype == DType::f64 ? problem.eps : static_cast<float>(problem.eps);
         SolvedRow row;
         if (problem.op == Op::rms_norm) {
-            row.scale_ = 1 / std::sqrt(total(reduce::SquareSum{}).sum / count + problem.eps);
+            row.scale_ = 1 / std::sqrt(total(reduce::SquareSum{}).sum / count + eps);
         } else if (problem.op == Op::layer_norm) {
             const reduce::Deviations deviations = total(reduce::Deviations{});
             row.shift_ = deviations.first;
             row.rest_ = deviations.mean;
-            row.scale_ = 1 / std::sqrt(deviations.squares / count + problem.eps);
+            row.scale_ = 1 / std::sqrt(deviations.squares / count + eps);
         } else {
             const reduce::ExponentialSum exponentials = total(reduce::ExponentialSum{});
             row.shift_ = exponentials.max;

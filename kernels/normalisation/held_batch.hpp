@@ -1,6 +1,6 @@
 #pragma once
 
-// What a thread holds in registers between reading and writing: a batch of vectors, and the edges of a skewed chunk.
+// What a thread holds in registers between reading and writing: a batch of vectors, and their weights and biases.
 
 #include "kernels/normalisation/row_part.hpp"
 
@@ -67,7 +67,7 @@ public:
 private:
     /// Not `load_vector`: NVIDIA's assembler would delay it past any barrier, until the input has arrived.
     static SPLITPLAN_FN Elements read(const Element* first) {
-        if constexpr (Access == VectorAccess::by_element) {
+        if constexpr (Count > 1 && (Access == VectorAccess::by_element || Access == VectorAccess::staged)) {
             Elements elements{};
             SPLITPLAN_UNROLL
             for (int at = 0; at < Count; ++at) {
@@ -96,20 +96,33 @@ class HeldBatch {
     using Part = RowPart<Config, Access>;
     using Rule = typename Config::Rule;
     using Reduction = typename Rule::Reduction;
+    using Element = typename Rule::Element;
     using Real = typename Rule::Real;
     using Index = typename Config::Index;
     static constexpr int depth = Part::depth;
 
 public:
-    template <bool Reused>
-    SPLITPLAN_FN void load(const Part& part, Index batch) {
-        part.template load<Reused>(batch, Reduction::neutral(), vectors_);
-    }
+    SPLITPLAN_FN void load(const Part& part, Index batch) { part.load(batch, Reduction::neutral(), vectors_); }
 
-    SPLITPLAN_FN void load_factors(const Part& part, Index batch, const typename Rule::Element* const* inputs) {
+    SPLITPLAN_FN void load_factors(const Part& part, Index batch, const Element* const* inputs) {
         SPLITPLAN_UNROLL
         for (int at = 0; at < Config::unroll; ++at) {
             factors_[at].load_if(part.has_vector(batch, at), inputs, part.position(batch, at));
+        }
+    }
+
+    /// A thread parks in places of its own, so no barrier is needed.
+    SPLITPLAN_FN void park(Index batch) const {
+        SPLITPLAN_UNROLL
+        for (int at = 0; at < Config::unroll; ++at) {
+            parking_place(batch, at) = vectors_[at];
+        }
+    }
+
+    SPLITPLAN_FN void unpark(Index batch) {
+        SPLITPLAN_UNROLL
+        for (int at = 0; at < Config::unroll; ++at) {
+            vectors_[at] = parking_place(batch, at);
         }
     }
 
@@ -140,61 +153,19 @@ public:
                     factors_[at].applied_to(rules[slot / depth](widen(vectors_[at][slot])), slot % depth);
             }
             if (part.has_vector(batch, at)) {
-                part.store(part.position(batch, at), rounded_vector<typename Rule::Element>(results));
+                part.store(batch, at, rounded_vector<Element>(results));
             }
         }
     }
 
 private:
+    static SPLITPLAN_FN typename Part::Elements& parking_place(Index batch, int at) {
+        auto* const places = reinterpret_cast<typename Part::Elements*>(shared_memory() + Config::parking_offset);
+        return places[(static_cast<u32>(batch) * Config::unroll + at) * Config::block + thread_index().x];
+    }
+
     typename Part::Elements vectors_[Config::unroll];
     HeldFactors<Rule, depth, Access> factors_[Config::unroll];
-};
-
-/// It holds nothing unless the access is skewed.
-template <class Config, VectorAccess Access>
-class HeldEdges {
-    using Part = RowPart<Config, Access>;
-    using Rule = typename Config::Rule;
-    using Element = typename Rule::Element;
-    static constexpr int turns = Part::edge_turns;
-    static constexpr int slots = turns == 0 ? 1 : turns;
-
-public:
-    SPLITPLAN_FN HeldEdges(const Part& part, const Element* const* inputs) {
-        SPLITPLAN_UNROLL
-        for (int turn = 0; turn < turns; ++turn) {
-            elements_[turn].load_if(part.has_edge(turn), part.input() + part.edge_position(turn),
-                                    Rule::Reduction::neutral());
-            factors_[turn].load_if(part.has_edge(turn), inputs, part.edge_position(turn));
-        }
-    }
-
-    SPLITPLAN_FN void add_to(typename Rule::State& state, const Part& part) const {
-        if constexpr (turns != 0) {
-            Reals<typename Rule::Real, turns> reals;
-            int live = 0;
-            SPLITPLAN_UNROLL
-            for (int turn = 0; turn < turns; ++turn) {
-                reals.at[turn] = widen(elements_[turn].vector()[0]);
-                live += part.has_edge(turn) ? 1 : 0;
-            }
-            state = with_groups<typename Rule::Reduction, 1>(state, reals, live);
-        }
-    }
-
-    SPLITPLAN_FN void store(const Rule& rule, const Part& part) const {
-        SPLITPLAN_UNROLL
-        for (int turn = 0; turn < turns; ++turn) {
-            if (part.has_edge(turn)) {
-                part.output()[part.edge_position(turn)] =
-                    convert<Element>(factors_[turn].applied_to(rule(widen(elements_[turn].vector()[0])), 0));
-            }
-        }
-    }
-
-private:
-    PendingElement<Element> elements_[slots];
-    HeldFactors<Rule, 1, VectorAccess::whole> factors_[slots];
 };
 
 } // namespace splitplan::kernels
