@@ -2,21 +2,32 @@
 
 // What the planner tells the gemm kernels. It is all in the `Config` template argument. Sizes count elements.
 //
-//   Element, Index           the type; u32 if every position and slot is below 2^31, else u64
+//   Element, Output          the types of x and of y
+//   Index                    u32 if every position and slot is below 2^31, else u64
 //   m, n, k
+//   format, Stored, packed   a `WeightFormat`; the type of w's elements, and the weights in each
+//   Scale, weight_scale      the type of the scales; the bits of an f32 factor on all weights
+//   group_size, group_rows   the weights of a row (0 for all), and the rows, that share a scale
+//   experts, top_k           0 and 1 for a product with one matrix
+//   x_per_expert             whether x has a row for each choice of a token
+//   blocks, routing_offset   with experts: those of the grid, and where the `RoutingLayout` lies in shared memory
 //   tile_m, tile_n           the outputs that a block works on; at most m and n
 //   line                     a `TileLine`
 //   across_tiles             whether a block's work range may run from one tile into the next
-//   most_segments, finish      that a tile's K is cut into
+//   on_demand                whether a block with experts draws its next work range from a counter
+//   most_segments, finish    that a tile's K is cut into
 //   wave, block, matrix      threads, and a `MatrixUnit`
 //   resident_blocks          that the plan counts on a compute unit to hold
 //   direct                   whether thread groups load their own operands, or the block stages them
 //   thread_group_m, _n       the part of a tile that one thread group adds up; it is a wave, or `fma_lanes` lanes
 //   parts_m, slices          thread groups along m; thread groups that share a part, taking turns at K
+//   passes                   in which a direct thread group takes its rows of w
+//   staggered                whether half of the waves start the next copies after a step, and not before
 //   fold                     runs of K that a matrix unit takes as if they were rows; see `MatrixSums`
 //   step, stages, unroll     K that the block takes at once; steps that shared memory holds, and that are in flight
 //   layer_lanes              threads that add up the layers of a sum, of which each slice leaves `fold`
-//   aligned, on_lines        whether every segment of every row starts on a vector, and on a cache line, if x and w do
+//   aligned, piece           whether every segment of every row starts on a piece of 16, 8 or 4 bytes, if x and w do
+//   on_lines                 whether they then start on cache lines
 //   width, merge_lanes       outputs that a thread finishes at once, and threads that merge their segments
 //   partials_offset          in the workspace, in bytes
 
@@ -25,8 +36,17 @@
 
 namespace splitplan::kernels {
 
-/// The bytes of a row that a thread group takes in one turn, unless it is folded more than twofold.
+enum class WeightFormat : u8 { none, fp8, int8, fp8_block, int4, mxfp4, nvfp4 };
+
+template <class Config>
+inline constexpr bool is_quantised = Config::format != WeightFormat::none;
+
+/// The bytes of a row of w that a thread group takes in one turn, unless it is folded more than twofold.
 inline constexpr u32 k_tile_bytes = 128;
+
+/// The bytes of a row that a matrix unit takes with one vector in each lane. Of staged quantised weights, which take
+/// longer, that is a turn.
+inline constexpr u32 run_bytes = 64;
 
 /// The lanes of a thread group that has no matrix unit: one for each vector of a K-tile.
 inline constexpr u32 fma_lanes = k_tile_bytes / 16;
@@ -62,14 +82,29 @@ struct TileLine : WorkLine<Index> {
 /// A staged row has room for one more vector, which an unaligned row reaches into.
 inline constexpr u32 row_slack = 16;
 
-/// A stage holds a step of the tile's rows of w, then of x. For `wgmma` both start on eight rows.
+/// The most rows of scales that a tile's rows of w can have.
+SPLITPLAN_FN constexpr u32 scale_rows_of(u32 tile_n, u32 group_rows) { return divide_up(tile_n - 1, group_rows) + 1; }
+
+/// A staged row of scales has room for one more word, and an odd number of words, which spreads rows over the banks.
+SPLITPLAN_FN constexpr u32 scale_pitch(u32 step_bytes) { return step_bytes == 0 ? 0 : 4 * ((step_bytes / 4 + 1) | 1U); }
+
+/// A step's part of one row of each tensor.
+struct StepBytes {
+    u32 w, x;
+    u32 scales; ///< 0 unless they are read along with K.
+};
+
+/// A stage holds a step of the tile's rows of w, then of x, then of any scales. For `wgmma` each starts on eight rows.
 struct StageLayout {
-    u32 w_rows, rows;
+    u32 w_rows, rows; ///< Of w, and of w and x.
+    u32 scales_offset;
     u32 bytes;
 
-    SPLITPLAN_FN constexpr StageLayout(u32 tile_m, u32 tile_n, u32 step_bytes, bool for_groups)
+    SPLITPLAN_FN constexpr StageLayout(u32 tile_m, u32 tile_n, u32 group_rows, StepBytes step, bool for_groups)
         : w_rows(round_up(tile_n, for_groups ? 8U : 1U)), rows(w_rows + round_up(tile_m, for_groups ? 8U : 1U)),
-          bytes(round_up(rows * (step_bytes + row_slack), (for_groups ? 8U : 1U) * k_tile_bytes)) {}
+          scales_offset(w_rows * (step.w + row_slack) + (rows - w_rows) * (step.x + row_slack)),
+          bytes(round_up(scales_offset + scale_rows_of(tile_n, group_rows) * scale_pitch(step.scales),
+                         (for_groups ? 8U : 1U) * k_tile_bytes)) {}
 };
 
 /// Shared memory holds any stages, and later in their place the layers of sums, then one flag. A layer has room for
@@ -88,45 +123,51 @@ private:
     static SPLITPLAN_FN constexpr u32 odd_quads(u32 floats) { return (divide_up(floats, 4U) | 1U) * 4; }
 };
 
+/// A *choice* is a place in `expert_ids`, and so a row of y. Choices of one expert make *bands* of up to `tile_m`. Ids
+/// that name no expert count as one more. All but `bands` are in bytes.
+struct RoutingLayout {
+    u32 bands; ///< The most that there can be.
+
+    u32 choices_offset; ///< After a word for each expert, and one for the end.
+    u32 experts_offset; ///< Of the bands.
+    u32 bytes;
+
+    u32 unsorted_offset; ///< While the routing is made, from the start of shared memory: counts, then choices.
+    u32 scratch_bytes;
+
+    /// A lone token's choices are bands as they are, and need no table.
+    SPLITPLAN_FN constexpr RoutingLayout(u32 experts, u32 m, u32 top_k, u32 tile_m)
+        : bands(lesser(m * top_k, (m * top_k + (experts + 1) * (tile_m - 1)) / tile_m)),
+          choices_offset(4 * (experts + 2)), experts_offset(choices_offset + 2 * m * top_k),
+          bytes(m == 1 ? 0 : experts_offset + 2 * bands), unsorted_offset(4 * (experts + 1)),
+          scratch_bytes(m == 1 ? 0 : unsorted_offset + 2 * m * top_k) {}
+};
+
 template <class Config>
 struct GemmParameters {
-    using Element = typename Config::Element; // NOLINT(*-redundant-typename): C++17 needs it.
+    // NOLINTBEGIN(*-redundant-typename): C++17 needs it.
+    using Element = typename Config::Element;
+    using Stored = typename Config::Stored;
+    using Scale = typename Config::Scale;
+    using Output = typename Config::Output;
+    // NOLINTEND(*-redundant-typename)
+
+    static constexpr u32 further_buffers = u32{is_quantised<Config>} + u32{Config::experts != 0};
 
     const Element* x;
-    const Element* w;
-    Element* y;
-    u8* workspace;
-};
+    const Stored* w;
+    Output* y;
+    u8* further[further_buffers + 1];
 
-/// Where a tile lies along m or n. The last one is moved back to end with the tensor, so that no load needs a test;
-/// the outputs that it then shares with the one before are that one's to write.
-template <class Index, Index Length, u32 Tile>
-struct TileSpan {
-    static constexpr auto tiles = divide_up<Index>(Length, Tile);
+    [[nodiscard]] SPLITPLAN_FN const Scale* scales() const { return reinterpret_cast<const Scale*>(further[0]); }
+    [[nodiscard]] SPLITPLAN_FN const u32* expert_ids() const {
+        return reinterpret_cast<const u32*>(further[further_buffers - 1]);
+    }
+    [[nodiscard]] SPLITPLAN_FN u8* workspace() const { return further[further_buffers]; }
 
-    Index first;
-    u32 shared;
-
-    explicit SPLITPLAN_FN TileSpan(Index number)
-        : first(Length % Tile == 0 ? number * Tile : lesser<Index>(number * Tile, Length - Tile)),
-          shared(static_cast<u32>(number * Tile - first)) {}
-};
-
-/// Tiles are numbered along m first, so that those that read the same w run together.
-template <class Config, class Index = typename Config::Index>
-struct TilePlace {
-    using Rows = TileSpan<Index, Config::m, Config::tile_m>;
-    using Columns = TileSpan<Index, Config::n, Config::tile_n>;
-    static constexpr Index tiles = Rows::tiles * Columns::tiles;
-
-    /// Whether other tiles read the same rows of x, and of w.
-    static constexpr bool shares_x = Columns::tiles > 1;
-    static constexpr bool shares_w = Rows::tiles > 1;
-
-    Rows rows;
-    Columns columns;
-
-    explicit SPLITPLAN_FN TilePlace(Index tile) : rows(tile % Rows::tiles), columns(tile / Rows::tiles) {}
+    /// The tokens that exist. If they are not fixed, they may be fewer than the `m` that the tiles are laid out for.
+    static constexpr bool has_fixed_tokens = true;
+    [[nodiscard]] SPLITPLAN_FN auto tokens() const { return Config::m; }
 };
 
 } // namespace splitplan::kernels

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/gemm/operands.hpp"
 #include "kernels/gemm/thread_groups.hpp"
 #include "kernels/platform/group_multiply.hpp"
 
@@ -7,24 +8,26 @@ namespace splitplan::kernels {
 
 /// A wave's part of a `wgmma`, whose rows are those of x. It reads 64 of them and `thread_group_n` of w, whatever the
 /// tile has; what lies past the tile's rows reaches only sums that nobody reads. There is one slice, so the sums are
-/// whole and need not meet in shared memory.
+/// whole. A large tile's still pass through shared memory, so that y is written in whole cache lines.
 template <class Config>
 class GroupSums {
 public:
+    SPLITPLAN_FN GroupSums(const TileOperands<Config>& /*operands*/, u32 /*pass*/) {}
+
     /// Starts to add `Count` staged K-tiles that lie `Stride` bytes apart.
     template <u32 Count, u32 Stride>
     SPLITPLAN_FN void start(const u8* x, const u8* w) {
         multiply_.template start<Count, Stride>(sums_, x, w);
     }
 
-    /// A thread's copies of the next step must have arrived. After a barrier that step can start, and the one before it
-    /// can be overwritten.
-    SPLITPLAN_FN void end_step() {
-        multiply_.publish_operands();
-        wait();
-    }
+    /// A thread calls it when its copies of a step have arrived. After a barrier that step can start.
+    SPLITPLAN_FN void publish_operands() { multiply_.publish_operands(); }
 
-    SPLITPLAN_FN void wait() { multiply_.wait(sums_); }
+    /// For all steps but the last `Later`. After a barrier they can be overwritten.
+    template <int Later>
+    SPLITPLAN_FN void wait() {
+        multiply_.template wait<Later>(sums_);
+    }
 
     /// Calls `put(row, column, pair)` for this lane's pairs of neighbouring outputs.
     template <class Put>
@@ -38,6 +41,12 @@ public:
                 put(row, column, Floats<2>{{sums_[2 * pair], sums_[2 * pair + 1]}});
             }
         }
+    }
+
+    SPLITPLAN_FN void hand_over() const {
+        for_each([](u32 row, u32 column, const Floats<2>& pair) {
+            *reinterpret_cast<Floats<2>*>(tile_sum_at<Config>(0, row, column)) = pair;
+        });
     }
 
 private:

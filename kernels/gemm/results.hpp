@@ -3,7 +3,8 @@
 // Where a tile's sums go: to y, or to the workspace as partials, which are merged as a reduction's are.
 
 #include "kernels/core/numbers.hpp"
-#include "kernels/gemm/config.hpp"
+#include "kernels/gemm/decoder.hpp"
+#include "kernels/gemm/routing.hpp"
 
 namespace splitplan::kernels {
 
@@ -25,8 +26,8 @@ struct PartialSums {
     }
 };
 
-/// Sums go to the workspace, or to y a state or an element at a time.
-enum class Route : u8 { partials, whole_states, elements };
+/// Sums go to y a state or an element at a time.
+enum class Route : u8 { whole_states, elements };
 
 /// A tile's outputs as states, numbered along n first. Partials are laid out [tile][segment][state].
 template <class Config>
@@ -38,31 +39,27 @@ public:
     static constexpr auto row_states = divide_up<u32>(Config::tile_n, Config::width);
     static constexpr u32 states = Config::tile_m * row_states;
 
-    SPLITPLAN_FN TileResults(const GemmParameters<Config>& parameters, Index tile)
-        : y_(parameters.y), partials_{parameters.workspace + Config::partials_offset}, place_(tile),
+    SPLITPLAN_FN TileResults(const GemmParameters<Config>& parameters, Index tile, const TilePlace<Config>& place)
+        : y_(parameters.y), partials_{parameters.workspace() + Config::partials_offset}, place_(place),
           first_slot_(tile * Config::most_segments * states) {}
 
     static SPLITPLAN_FN u32 row_of(u32 number) { return number / row_states; }
     static SPLITPLAN_FN u32 column_of(u32 number) { return number % row_states * Config::width; }
 
-    /// Calls `produce(route)`, which `put`s the segment's sums. The route is then a constant, so that there is one test
-    /// and not one for each state.
-    template <class Produce>
-    SPLITPLAN_FN void deliver(const Segment<Index>& segment, Produce produce) const {
+    /// `sums.for_each(put)` gives a segment's states. The route is chosen outside it, so that there is one test and not
+    /// one for each state.
+    template <class Sums>
+    SPLITPLAN_FN void deliver(const Segment<Index>& segment, const Sums& sums) const {
         if (FinishStrategy<Config::finish>::has_partials && segment.count > 1) {
-            produce(Route::partials);
+            sums.for_each([&](u32 row, u32 column, const State& state) {
+                partials_.publish(first_slot_ + segment.number * states + row * row_states + column / Config::width,
+                                  state);
+            });
         } else if (route_to_y() == Route::whole_states) {
-            produce(Route::whole_states);
+            sums.for_each(
+                [&](u32 row, u32 column, const State& state) { write(Route::whole_states, row, column, state); });
         } else {
-            produce(Route::elements);
-        }
-    }
-
-    SPLITPLAN_FN void put(Route route, Index segment, u32 row, u32 column, const State& state) const {
-        if (route == Route::partials) {
-            partials_.publish(first_slot_ + segment * states + row * row_states + column / Config::width, state);
-        } else {
-            write(route, row, column, state);
+            sums.for_each([&](u32 row, u32 column, const State& state) { write(Route::elements, row, column, state); });
         }
     }
 
@@ -73,8 +70,16 @@ public:
         write(route_to_y(), row_of(number), column_of(number), state);
     }
 
+    /// The whole block must call it.
+    SPLITPLAN_FN void write_zeros() const {
+        SPLITPLAN_UNROLL_BY(1)
+        for (u32 number = thread_index().x; number < states; number += Config::block) {
+            write(Route::elements, row_of(number), column_of(number), {});
+        }
+    }
+
 private:
-    using Element = typename Config::Element;
+    using Element = typename Config::Output;
 
     struct alignas(Config::width * sizeof(Element)) Outputs {
         Element at[Config::width];
@@ -87,16 +92,42 @@ private:
                    : Route::elements;
     }
 
-    SPLITPLAN_FN void write(Route route, u32 row, u32 column, const State& state) const {
-        Element* const first = y_ + u64{place_.rows.first + row} * Config::n + place_.columns.first + column;
-        Outputs outputs;
-        SPLITPLAN_UNROLL
-        for (u32 at = 0; at < Config::width; ++at) {
-            outputs.at[at] = convert<Element>(state.at[at]);
+    /// By the factors that all quantised weights share.
+    static SPLITPLAN_FN State scaled(State state) {
+        if constexpr (is_quantised<Config>) {
+            SPLITPLAN_UNROLL
+            for (f32& sum : state.at) {
+                sum *= Decoder<Config>::factor * reinterpret_bits<f32>(u32{Config::weight_scale});
+            }
         }
-        if (row < place_.rows.shared) {
+        return state;
+    }
+
+    static SPLITPLAN_FN Outputs rounded(const State& state) {
+        constexpr bool bfloat = is_same<Element, bf16>;
+        if constexpr (is_half<Element> && rounds_pairs<bfloat>) {
+            Words<(Config::width + 1) / 2> pairs;
+            SPLITPLAN_UNROLL
+            for (u32 at = 0; at < Config::width; at += 2) {
+                pairs.at[at / 2] = round_pair<bfloat>(state.at[at], state.at[(at + 1) % Config::width]);
+            }
+            return reinterpret_bits<Outputs>(pairs);
+        } else {
+            Outputs outputs;
+            SPLITPLAN_UNROLL
+            for (u32 at = 0; at < Config::width; ++at) {
+                outputs.at[at] = convert<Element>(state.at[at]);
+            }
+            return outputs;
+        }
+    }
+
+    SPLITPLAN_FN void write(Route route, u32 row, u32 column, const State& state) const {
+        if (!place_.writes(row)) {
             return;
         }
+        Element* const first = y_ + u64{place_.y_row(row)} * Config::n + place_.columns.first + column;
+        const Outputs outputs = rounded(scaled(state));
         if (route == Route::whole_states) {
             if (column >= place_.columns.shared) {
                 *reinterpret_cast<Outputs*>(first) = outputs;
@@ -138,9 +169,12 @@ struct TileMerge {
         constexpr u32 tile_blocks = divide_up(stride, Each);
         constexpr TileLine<Index> line = Config::line;
         const Index tile = block_index().x / tile_blocks;
-        const Index segments = line.tile_segments(tile);
+        const TilesOf<Config> tiles(parameters);
+        const bool exists = Config::experts == 0 || tile < tiles.count();
+        const TilePlace<Config> place = tiles.place(exists ? tile : 0);
+        const Index segments = exists && place.has_products() ? line.tile_segments(tile) : 0;
         const u32 first = block_index().x % tile_blocks * Each;
-        return {{parameters, tile}, segments, first, lesser(Each, u32{stride} - first)};
+        return {{parameters, tile, place}, segments, first, lesser(Each, u32{stride} - first)};
     }
 
     [[nodiscard]] SPLITPLAN_FN bool has_work() const { return segments > 1; }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/gemm/group_sums.hpp"
-#include "kernels/gemm/panel.hpp"
+#include "kernels/gemm/scale_panel.hpp"
 #include "kernels/gemm/thread_group_sums.hpp"
 
 namespace splitplan::kernels {
@@ -17,149 +17,198 @@ public:
     using Sums = Conditional<in_groups, GroupSums<Config>, ThreadGroupSums<Config>>;
 
     /// The whole block must call it. Afterwards shared memory is free.
-    static SPLITPLAN_FN void add_up(const GemmParameters<Config>& parameters, const Segment<Index>& segment,
-                                    Sums& sums) {
-        const TilePlace<Config> place(segment.tile);
-        const XPanel x(parameters.x, Config::m, place.rows.first, segment.begin, layout.w_rows * WPanel::pitch);
-        const WPanel w(parameters.w, Config::n, place.columns.first, segment.begin, 0);
-
+    static SPLITPLAN_FN void add_up(const TileOperands<Config>& operands, Index size, Sums& sums) {
+        const StagedMainloop mainloop(operands, size);
         if constexpr (has_async_copies) {
-            stream_through_ring(x, w, segment.size, sums);
+            mainloop.stream_through_ring(sums);
         } else {
-            stream_through_registers(x, w, segment.size, sums);
+            mainloop.stream_through_registers(sums);
         }
         block_barrier();
     }
 
 private:
     using Element = typename Config::Element;
-    using XPanel = Panel<Config, Config::tile_m, Aligned, TilePlace<Config>::shares_x>;
-    using WPanel = Panel<Config, Config::tile_n, Aligned, TilePlace<Config>::shares_w>;
+    using Operands = TileOperands<Config>;
+    using Lanes = ThreadGroupSums<Config>;
+
+    static constexpr Reads w_reads = is_quantised<Config> ? Reads::neighbours : Reads::two_apart;
+    static constexpr Reads x_reads =
+        Lanes::traded == 3 ? Reads::neighbours : (Lanes::x_vectors == 4 ? Reads::four_apart : Reads::two_apart);
+    using WPanel = Panel<Config, typename Operands::WRows, Aligned, Operands::shares_w, w_reads>;
+    using XPanel = Panel<Config, typename Operands::XRows, Aligned, Operands::shares_x, x_reads>;
 
     static constexpr StageLayout layout = stage_layout<Config>;
-    static constexpr u32 k_tile = k_tile_bytes / sizeof(Element);
+    static constexpr u32 width = vector_width<typename Config::Stored> * Config::packed; ///< Weights in a vector.
+    static constexpr u32 k_tile = (is_quantised<Config> ? run_bytes : k_tile_bytes) / 16 * width;
     static constexpr u32 k_tiles = Config::step / k_tile / Config::slices; ///< Of a step, for each slice.
+
+    /// Where `wgmma` takes about as long as memory, a step starts before the last has ended. That takes a second
+    /// barrier.
+    static constexpr bool overlaps_steps = in_groups && Config::tile_m > 64;
 
     /// With no test between K-tiles, the reads of one overlap the arithmetic of the one before. Lanes that widen
     /// halves have no registers for that.
     static constexpr bool overlaps_k_tiles =
         k_tiles > 1 && Aligned == Config::aligned && !(Config::matrix == MatrixUnit::portable && is_half<Element>);
 
+    /// One turn at a K-tile, which is `ahead` positions past the slice's first.
+    struct Turn {
+        const StagedMainloop& mainloop;
+        u8* stage;
+        u32 ahead, turn;
+
+        static SPLITPLAN_FN u32 first() { return ThreadGroup<Config>::slice() * k_tile; }
+
+        [[nodiscard]] SPLITPLAN_FN FullVector<typename Config::Stored> w(u32 row) const {
+            return mainloop.w_.read(stage, ThreadGroup<Config>::first_column() + Lanes::row_of(row),
+                                    first() / width + Lanes::first_vector(), ahead / width + turn);
+        }
+
+        [[nodiscard]] SPLITPLAN_FN FullVector<Element> x(u32 row, u32 number) const {
+            return Lanes::arranged(
+                mainloop.x_.read(stage, ThreadGroup<Config>::first_row() + Lanes::row_of(row),
+                                 first() / vector_width<Element> + Lanes::first_x_vector(),
+                                 ahead / vector_width<Element> + turn + Lanes::x_vector_after(number)));
+        }
+
+        [[nodiscard]] SPLITPLAN_FN Vector<typename Config::Scale, 1> scale(u32 line, u32 group) const {
+            const u32 row =
+                mainloop.operands_.scale_row(ThreadGroup<Config>::first_column() + Lanes::scale_row_of(line));
+            return mainloop.scales_.read(stage, row, (first() + Lanes::scale_position(line)) / Config::group_size,
+                                         ahead / Config::group_size + group);
+        }
+    };
+
+    SPLITPLAN_FN StagedMainloop(const Operands& operands, Index size)
+        : operands_(operands), size_(size), w_(operands.w, 0), x_(operands.x, layout.w_rows * WPanel::pitch),
+          scales_(operands.scales) {}
+
     static SPLITPLAN_FN u8* stage_at(u32 stage) { return shared_memory() + stage * layout.bytes; }
 
-    /// The step after `done` elements of a segment of `size`, if there is one.
-    template <class XCopies, class WCopies>
-    static SPLITPLAN_FN void fetch_step(XCopies&& x_copies, WCopies&& w_copies, const XPanel& x, const WPanel& w,
-                                        Index done, Index size, u32 stage) {
-        if (done + Config::step + WPanel::slack / u32{sizeof(Element)} <= size) {
-            w.template fetch<true>(w_copies, stage_at(stage), done, 0);
-            x.template fetch<true>(x_copies, stage_at(stage), done, 0);
-        } else if (done < size) {
-            const auto left = static_cast<u32>(size - done);
-            w.template fetch<false>(w_copies, stage_at(stage), done, left);
-            x.template fetch<false>(x_copies, stage_at(stage), done, left);
+    template <bool Whole, class Copies>
+    SPLITPLAN_FN void fetch(Copies&& copies, Index done, u32 left, u32 stage) const {
+        w_.template fetch<Whole>(copies, stage_at(stage), done, left);
+        x_.template fetch<Whole>(copies.after(WPanel::slots), stage_at(stage), done, left);
+        if constexpr (has_groups<Config> && has_async_copies) {
+            scales_.template fetch<Whole>(copies, stage_at(stage), done, left);
         }
     }
 
-    static SPLITPLAN_FN void stream_through_ring(const XPanel& x, const WPanel& w, Index size, Sums& sums) {
+    /// The step after `done` positions, if there is one.
+    template <class Copies>
+    SPLITPLAN_FN void fetch_step(Copies&& copies, Index done, u32 stage) const {
+        if (done + Config::step + (Aligned ? 0 : width) <= size_) {
+            fetch<true>(copies, done, Config::step, stage);
+        } else if (done < size_) {
+            fetch<false>(copies, done, static_cast<u32>(size_ - done), stage);
+        }
+    }
+
+    SPLITPLAN_FN void stream_through_ring(Sums& sums) const {
         AsyncCopies copies;
-        const auto fetch = [&](Index done, u32 stage) {
-            fetch_step(copies, copies, x, w, done, size, stage);
-            copies.end_batch();
-        };
         SPLITPLAN_UNROLL_BY(1)
         for (u32 stage = 0; stage < Config::unroll; ++stage) {
-            fetch(stage * Config::step, stage);
+            fetch_step(copies, stage * Config::step, stage);
+            copies.end_batch();
         }
 
         u32 stage = 0;
         u32 free_stage = Config::unroll;
         SPLITPLAN_UNROLL_BY(1)
-        for (Index done = 0; done < size; done += Config::step) {
+        for (Index done = 0; done < size_; done += Config::step) {
             copies.wait<Config::unroll - 1>();
             if constexpr (in_groups) {
-                sums.end_step();
+                sums.publish_operands();
+                sums.template wait<overlaps_steps ? 1 : 0>();
             }
             block_barrier();           // This step has arrived, and the one before it has been read.
             if constexpr (in_groups) { // It runs while the copies are started.
                 sums.template start<k_tiles, WPanel::k_tile_pitch>(
-                    x.row_in(stage_at(stage), 0), w.row_in(stage_at(stage), ThreadGroup<Config>::first_column()));
+                    x_.row_in(stage_at(stage), ThreadGroup<Config>::first_row() / 64 * 64),
+                    w_.row_in(stage_at(stage), ThreadGroup<Config>::first_column()));
             }
-            if constexpr (Config::stages > Config::unroll) {
-                fetch(done + Config::unroll * Config::step, free_stage);
-            } else {
+            if constexpr (overlaps_steps) {
+                sums.template wait<1>();
+                block_barrier();
+            }
+            const auto refill = [&] {
+                if constexpr (Config::stages > Config::unroll) {
+                    fetch_step(copies, done + Config::unroll * Config::step, free_stage);
+                }
                 copies.end_batch();
+            };
+            // Starting copies keeps a wave from decoding, so with `staggered` half of the waves do that afterwards.
+            const bool late = Config::staggered && thread_index().x >= Config::block / 2;
+            if (!late) {
+                refill();
             }
             if constexpr (!in_groups) {
-                add_step(stage_at(stage), size - done, x, w, sums);
+                add_step(stage_at(stage), done, sums);
+            }
+            if (late) {
+                refill();
             }
             free_stage = stage;
             stage = stage + 1 == Config::stages ? 0 : stage + 1;
         }
         if constexpr (in_groups) {
-            sums.wait();
+            sums.template wait<0>();
         }
     }
 
-    static SPLITPLAN_FN void stream_through_registers(const XPanel& x, const WPanel& w, Index size, Sums& sums) {
+    SPLITPLAN_FN void stream_through_registers(Sums& sums) const {
         // A kernel takes the registers of its hungriest path, so one that expects aligned rows holds none on the other.
         constexpr u32 slots = WPanel::slots + XPanel::slots;
         HeldCopies<slots, Aligned == Config::aligned ? slots : 0> held;
+        typename ScalePanel<Config>::Held held_scales{};
         // Whole steps get no loads of their own: where two paths met, the compiler would wait for them.
         const auto load = [&](Index done) {
-            if (done < size) {
-                const auto left = static_cast<u32>(lesser<Index>(size - done, 2 * Config::step));
-                held.load([&](auto copies) {
-                    w.template fetch<false>(copies, stage_at(0), done, left);
-                    x.template fetch<false>(copies.after(WPanel::slots), stage_at(0), done, left);
-                });
+            if (done < size_) {
+                const auto left = static_cast<u32>(lesser<Index>(size_ - done, 2 * Config::step));
+                held.load([&](auto copies) { this->template fetch<false>(copies, done, left, 0); });
+                held_scales = scales_.load(done, left);
             }
         };
         load(0);
         SPLITPLAN_UNROLL_BY(1)
-        for (Index done = 0; done < size; done += Config::step) {
+        for (Index done = 0; done < size_; done += Config::step) {
             block_barrier(); // The step before has been read.
-            held.store([&](auto copies) { fetch_step(copies.after(WPanel::slots), copies, x, w, done, size, 0); });
+            held.store([&](auto copies) { this->fetch_step(copies, done, 0); });
+            scales_.store(held_scales, stage_at(0));
             block_barrier(); // It waits for every load, so the next ones start after it.
             load(done + Config::step);
-            add_step(stage_at(0), size - done, x, w, sums);
+            add_step(stage_at(0), done, sums);
         }
     }
 
-    static SPLITPLAN_FN void add_step(const u8* stage, Index left, const XPanel& x, const WPanel& w, Sums& sums) {
+    SPLITPLAN_FN void add_step(u8* stage, Index done, Sums& sums) const {
         if (!ThreadGroup<Config>::has_outputs()) {
             return;
         }
-        const auto number_of = [](u32 turn) { return turn * Config::slices + ThreadGroup<Config>::slice(); };
-        if (overlaps_k_tiles && left >= Config::step) {
-            repeat<k_tiles, k_tiles>([&](u32 turn) { add_k_tile(stage + number_of(turn) * k_tile_bytes, x, w, sums); });
+        constexpr u32 apart = Config::slices * k_tile;
+        const auto add_k_tile = [&](u32 number) {
+            SPLITPLAN_UNROLL
+            for (u32 turn = 0; turn < Sums::turns; ++turn) {
+                sums.add(Turn{*this, stage, number * apart, turn});
+            }
+        };
+        if (overlaps_k_tiles && size_ - done >= Config::step) {
+            repeat<k_tiles, k_tiles>(add_k_tile);
         } else {
-            repeat<k_tiles, 1>([&](u32 turn) {
-                if (number_of(turn) * k_tile < left) {
-                    add_k_tile(stage + number_of(turn) * k_tile_bytes, x, w, sums);
+            repeat<k_tiles, 1>([&](u32 number) {
+                if (number * apart + Turn::first() < size_ - done) {
+                    add_k_tile(number);
                 }
             });
         }
     }
 
-    static SPLITPLAN_FN void add_k_tile(const u8* rows, const XPanel& x, const WPanel& w, Sums& sums) {
-        SPLITPLAN_UNROLL
-        for (u32 turn = 0; turn < Sums::turns; ++turn) {
-            FullVector<Element> x_vectors[Sums::x_rows];
-            FullVector<Element> w_vectors[Sums::w_rows];
-            SPLITPLAN_UNROLL
-            for (u32 row = 0; row < Sums::w_rows; ++row) {
-                w_vectors[row] =
-                    w.read(rows, ThreadGroup<Config>::first_column() + Sums::row_of(row), Sums::first_vector(), turn);
-            }
-            SPLITPLAN_UNROLL
-            for (u32 row = 0; row < Sums::x_rows; ++row) {
-                x_vectors[row] =
-                    x.read(rows, ThreadGroup<Config>::first_row() + Sums::row_of(row), Sums::first_vector(), turn);
-            }
-            sums.add(x_vectors, w_vectors);
-        }
-    }
+    const Operands& operands_;
+    Index size_;
+    WPanel w_;
+    XPanel x_;
+    ScalePanel<Config> scales_;
 };
 
 } // namespace splitplan::kernels

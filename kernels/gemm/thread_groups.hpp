@@ -20,19 +20,21 @@ SPLITPLAN_FN f32* tile_sum_at(u32 layer, u32 row, u32 column) {
 /// numbered along m first, so the four waves of a `wgmma` are neighbours.
 template <class Config>
 struct ThreadGroup {
-    static constexpr u32 lanes = Config::matrix == MatrixUnit::portable ? fma_lanes : Config::wave;
+    static constexpr u32 lanes =
+        Config::matrix == MatrixUnit::portable && !is_quantised<Config> ? fma_lanes : Config::wave;
 
     static SPLITPLAN_FN u32 slice() { return number() / Config::parts_m % Config::slices; }
     static SPLITPLAN_FN u32 first_row() { return number() % Config::parts_m * Config::thread_group_m; }
-    static SPLITPLAN_FN u32 first_column() {
-        return number() / Config::parts_m / Config::slices * Config::thread_group_n;
+    static SPLITPLAN_FN u32 first_column(u32 pass = 0) {
+        return number() / Config::parts_m / Config::slices * Config::thread_group_n +
+               pass * (Config::thread_group_n / Config::passes);
     }
 
     /// The block may have thread groups to spare.
     static SPLITPLAN_FN bool has_outputs() { return first_column() < Config::tile_n && first_row() < Config::tile_m; }
 
-    static SPLITPLAN_FN f32* sum_at(u32 layer, u32 row, u32 column) {
-        return tile_sum_at<Config>(slice() * Config::fold + layer, first_row() + row, first_column() + column);
+    static SPLITPLAN_FN f32* sum_at(u32 layer, u32 row, u32 column, u32 pass = 0) {
+        return tile_sum_at<Config>(slice() * Config::fold + layer, first_row() + row, first_column(pass) + column);
     }
 
 private:

@@ -72,6 +72,9 @@ SPLITPLAN_FN Words<4> load_vector(const void* address) {
 }
 
 SPLITPLAN_FN u32 load_word(const void* address) { return *(GlobalPointer<u32>)address; }
+SPLITPLAN_FN Words<2> load_two_words(const void* address) {
+    return __builtin_bit_cast(Words<2>, *(GlobalPointer<u64>)address);
+}
 
 SPLITPLAN_FN void prefetch(const void* /*address*/) {}
 SPLITPLAN_FN void prefetch_sector(const void* /*address*/) {}

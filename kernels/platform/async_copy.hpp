@@ -51,6 +51,16 @@ __device__ HeldVector load_for_copy(const void* from, u32 bytes);
 struct AsyncCopies {
     static constexpr bool writes = true;
 
+    SPLITPLAN_FN AsyncCopies& after(u32 /*slots*/) { return *this; }
+
+    template <u32 Size>
+    static SPLITPLAN_FN void start_piece(void* to, const void* from, u32 bytes) {
+        asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %3, %2;"
+                     :
+                     : "r"(static_cast<u32>(__cvta_generic_to_shared(to))), "l"(from), "r"(bytes), "n"(Size)
+                     : "memory");
+    }
+
     template <Fetch Kind>
     static SPLITPLAN_FN void start(u32 /*slot*/, void* to, const void* from, u32 bytes) {
         const auto shared = static_cast<u32>(__cvta_generic_to_shared(to));
@@ -110,14 +120,24 @@ public:
     /// Whether the caller may write the target itself, for a copy that `start` cannot make.
     static constexpr bool writes = true;
 
+    /// As for `HeldCopies`.
+    AsyncCopies& after(u32 /*slots*/) { return *this; }
+
     /// Fills 16 aligned bytes as `load_for_copy` would, with zeros after the first `bytes`. Slots are for `HeldCopies`.
     template <Fetch Kind>
     void start(u32 /*slot*/, void* to, const void* from, u32 bytes) {
-        if (started_ - arrived_ == capacity || reinterpret_cast<u64>(to) % 16 != 0) {
+        hold({load_for_copy<Kind>(from, bytes, 0), to, batches_, 16});
+    }
+
+    /// The same for 4 or 8 aligned bytes, which are gathered as `Fetch::ragged` ones are.
+    template <u32 Size>
+    void start_piece(void* to, const void* from, u32 bytes) {
+        if (reinterpret_cast<u64>(from) % Size != 0) {
             __builtin_trap();
         }
-        pending_[started_++ % capacity] = {load_for_copy<Kind>(from, bytes, 0), to, batches_};
-        __builtin_memset(to, 0xff, 16);
+        Words<4> words{};
+        copy_bytes(&words, from, bytes);
+        hold({words, to, batches_, Size});
     }
 
     /// A batch may be empty.
@@ -127,7 +147,8 @@ public:
     template <int Later>
     void wait() {
         for (; arrived_ != started_ && pending_[arrived_ % capacity].batch + Later < batches_; ++arrived_) {
-            copy_bytes(pending_[arrived_ % capacity].to, &pending_[arrived_ % capacity].words, 16);
+            const Copy& copy = pending_[arrived_ % capacity];
+            copy_bytes(copy.to, &copy.words, copy.size);
         }
     }
 
@@ -137,8 +158,16 @@ private:
     struct Copy {
         Words<4> words;
         void* to;
-        u32 batch;
+        u32 batch, size;
     };
+
+    void hold(const Copy& copy) {
+        if (started_ - arrived_ == capacity || reinterpret_cast<u64>(copy.to) % copy.size != 0) {
+            __builtin_trap();
+        }
+        pending_[started_++ % capacity] = copy;
+        __builtin_memset(copy.to, 0xff, copy.size);
+    }
 
     Copy pending_[capacity];
     u32 started_ = 0;

@@ -90,6 +90,14 @@ inline Words<4> load_vector(const void* address) { return load_once(address); }
 /// Reads an aligned word that the launch does not write, keeping its line in the nearest cache.
 inline u32 load_word(const void* address) { return *static_cast<const u32*>(address); }
 
+/// The same for two words that start on eight bytes.
+inline Words<2> load_two_words(const void* address) {
+    if (reinterpret_cast<u64>(address) % 8 != 0) {
+        __builtin_trap();
+    }
+    return *static_cast<const Words<2>*>(address);
+}
+
 /// A hint to bring a byte's line of device memory into the last cache. The emulator reads it, so a checker sees it.
 inline void prefetch(const void* address) { static_cast<void>(*static_cast<const volatile u8*>(address)); }
 

@@ -22,10 +22,15 @@ inline constexpr bool has_group_multiply = true;
     "+f"(sums[at]), "+f"(sums[at + 1]), "+f"(sums[at + 2]), "+f"(sums[at + 3]), "+f"(sums[at + 4]),                    \
         "+f"(sums[at + 5]), "+f"(sums[at + 6]), "+f"(sums[at + 7])
 #define SPLITPLAN_SUMS_32(at) SPLITPLAN_SUMS_16(at), SPLITPLAN_SUMS_16(at + 8)
+#define SPLITPLAN_SUMS_64(at) SPLITPLAN_SUMS_32(at), SPLITPLAN_SUMS_32(at + 16)
 #define SPLITPLAN_NAMES_16 "%2, %3, %4, %5, %6, %7, %8, %9"
 #define SPLITPLAN_NAMES_32 SPLITPLAN_NAMES_16 ", %10, %11, %12, %13, %14, %15, %16, %17"
 #define SPLITPLAN_NAMES_48 SPLITPLAN_NAMES_32 ", %18, %19, %20, %21, %22, %23, %24, %25"
 #define SPLITPLAN_NAMES_64 SPLITPLAN_NAMES_48 ", %26, %27, %28, %29, %30, %31, %32, %33"
+#define SPLITPLAN_NAMES_80 SPLITPLAN_NAMES_64 ", %34, %35, %36, %37, %38, %39, %40, %41"
+#define SPLITPLAN_NAMES_96 SPLITPLAN_NAMES_80 ", %42, %43, %44, %45, %46, %47, %48, %49"
+#define SPLITPLAN_NAMES_112 SPLITPLAN_NAMES_96 ", %50, %51, %52, %53, %54, %55, %56, %57"
+#define SPLITPLAN_NAMES_128 SPLITPLAN_NAMES_112 ", %58, %59, %60, %61, %62, %63, %64, %65"
 // The descriptors pose as outputs so that they have the same numbers at every width.
 #define SPLITPLAN_WGMMA_OF(type, columns, ...)                                                                         \
     asm volatile("wgmma.mma_async.sync.aligned.m64n" #columns "k16.f32." type "." type " {" SPLITPLAN_NAMES_##columns  \
@@ -59,8 +64,9 @@ public:
         asm volatile("wgmma.commit_group.sync.aligned;" : : : "memory");
     }
 
+    template <int Later>
     static SPLITPLAN_FN void wait(Sums& sums) {
-        asm volatile("wgmma.wait_group.sync.aligned 0;" : : : "memory");
+        asm volatile("wgmma.wait_group.sync.aligned %0;" : : "n"(Later) : "memory");
         pin(sums);
     }
 
@@ -85,16 +91,25 @@ private:
         SPLITPLAN_WGMMA(16, SPLITPLAN_SUMS_16(0))
         SPLITPLAN_WGMMA(32, SPLITPLAN_SUMS_32(0))
         SPLITPLAN_WGMMA(48, SPLITPLAN_SUMS_32(0), SPLITPLAN_SUMS_16(16))
-        SPLITPLAN_WGMMA(64, SPLITPLAN_SUMS_32(0), SPLITPLAN_SUMS_32(16))
+        SPLITPLAN_WGMMA(64, SPLITPLAN_SUMS_64(0))
+        SPLITPLAN_WGMMA(80, SPLITPLAN_SUMS_64(0), SPLITPLAN_SUMS_16(32))
+        SPLITPLAN_WGMMA(96, SPLITPLAN_SUMS_64(0), SPLITPLAN_SUMS_32(32))
+        SPLITPLAN_WGMMA(112, SPLITPLAN_SUMS_64(0), SPLITPLAN_SUMS_32(32), SPLITPLAN_SUMS_16(48))
+        SPLITPLAN_WGMMA(128, SPLITPLAN_SUMS_64(0), SPLITPLAN_SUMS_64(32))
     }
 };
 
 #undef SPLITPLAN_SUMS_16
 #undef SPLITPLAN_SUMS_32
+#undef SPLITPLAN_SUMS_64
 #undef SPLITPLAN_NAMES_16
 #undef SPLITPLAN_NAMES_32
 #undef SPLITPLAN_NAMES_48
 #undef SPLITPLAN_NAMES_64
+#undef SPLITPLAN_NAMES_80
+#undef SPLITPLAN_NAMES_96
+#undef SPLITPLAN_NAMES_112
+#undef SPLITPLAN_NAMES_128
 #undef SPLITPLAN_WGMMA_OF
 #undef SPLITPLAN_WGMMA
 
@@ -106,8 +121,8 @@ inline constexpr bool has_group_multiply = false;
 
 inline constexpr bool has_group_multiply = true;
 
-/// `Columns` is 16, 32, 48 or 64. Here the operands are read as late as they may be, so that one that is overwritten
-/// too soon gives a wrong result.
+/// `Columns` is a multiple of 16, up to 128. Here the operands are read as late as they may be, so that one that is
+/// overwritten too soon gives a wrong result.
 template <HalfFormat Format, u32 Columns>
 class GroupMultiply {
 public:
@@ -118,24 +133,19 @@ public:
     static void publish_operands() {}
 
     /// Starts to add the products of 64 left rows and `Columns` right ones, for `Count` pairs of operands that lie
-    /// `Stride` bytes apart. Four waves from a multiple of four must call it, and `wait` before they call it again.
+    /// `Stride` bytes apart. Four waves from a multiple of four must call it. At most two may be under way.
     template <u32 Count, u32 Stride>
     void start(Sums& /*sums*/, const u8* left, const u8* right) {
-        pending_ = {left, right, Count, Stride};
+        pending_[started_++ % 2] = {left, right, Count, Stride};
     }
 
-    /// Until it returns, neither the sums nor the operands may be touched.
+    /// Waits for all that were started but the last `Later`. Until then, neither the sums nor their operands may be
+    /// touched.
+    template <int Later>
     void wait(Sums& sums) {
-        const u32 thread = thread_index().x % 128;
-        for (u32 at = 0; at < Columns / 2; ++at) {
-            const matrix_model::Cell cell = matrix_model::mma_c(thread % 32, at % 4);
-            for (u32 depth = 0; depth < 64 * pending_.count; ++depth) {
-                const u32 offset = depth / 64 * pending_.stride;
-                sums[at] += element(pending_.left + offset, thread / 32 * 16 + cell.row, depth % 64) *
-                            element(pending_.right + offset, at / 4 * 8 + cell.column, depth % 64);
-            }
+        for (; ended_ + Later < started_; ++ended_) {
+            add(sums, pending_[ended_ % 2]);
         }
-        pending_ = {};
     }
 
 private:
@@ -145,7 +155,21 @@ private:
         u32 count, stride;
     };
 
-    Operands pending_{};
+    Operands pending_[2]{};
+    u32 started_ = 0;
+    u32 ended_ = 0;
+
+    static void add(Sums& sums, const Operands& operands) {
+        const u32 thread = thread_index().x % 128;
+        for (u32 at = 0; at < Columns / 2; ++at) {
+            const matrix_model::Cell cell = matrix_model::mma_c(thread % 32, at % 4);
+            for (u32 depth = 0; depth < 64 * operands.count; ++depth) {
+                const u32 offset = depth / 64 * operands.stride;
+                sums[at] += element(operands.left + offset, thread / 32 * 16 + cell.row, depth % 64) *
+                            element(operands.right + offset, at / 4 * 8 + cell.column, depth % 64);
+            }
+        }
+    }
 
     static f32 element(const u8* operand, u32 row, u32 depth) {
         if ((operand - shared_memory()) % group_operand_alignment != 0) {

@@ -69,6 +69,12 @@ SPLITPLAN_FN u32 load_word(const void* address) {
     return word;
 }
 
+SPLITPLAN_FN Words<2> load_two_words(const void* address) {
+    Words<2> words;
+    asm volatile("ld.global.nc.v2.u32 {%0, %1}, [%2];" : "=r"(words.at[0]), "=r"(words.at[1]) : "l"(address));
+    return words;
+}
+
 SPLITPLAN_FN void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
 
 SPLITPLAN_FN void prefetch_sector(const void* address) {

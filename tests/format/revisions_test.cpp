@@ -88,7 +88,11 @@ TEST_CASE("revisions: topk") {
 
 TEST_CASE("revisions: attention") { check_random<RandomAttention>("attention", 30, u64{1} << 26); }
 
-TEST_CASE("revisions: gemm") { check_random<RandomGemm>("gemm", 45, u64{1} << 32); }
+TEST_CASE("revisions: gemm") {
+    RandomGemm problems(seed, u64{1} << 32);
+    check_revision("gemm", 60,
+                   [&] { return problems.below(3) == 0 ? problems.next_with_format_or_experts() : problems.next(); });
+}
 
 TEST_CASE("revisions: dispatch") {
     check_listed("dispatch", {R"({"op": "dispatch", "global": "1000x70", "mode": "none"})",

@@ -18,6 +18,7 @@ from workload import Buffers, Problem, Workload, WrongResultError
 
 ROTATION_BYTES = 2 << 30
 MOST_COPIES = 32
+MOST_HELD_BYTES = 16 << 30
 
 Row = dict[str, Any]
 
@@ -31,7 +32,8 @@ def workload_for(problem: Problem) -> Workload:
 
 
 def copies_for(work: Workload) -> list[Buffers]:
-    return [work.random_inputs() for _ in range(max(2, min(MOST_COPIES, ROTATION_BYTES // work.bytes_moved)))]
+    count = min(MOST_COPIES, ROTATION_BYTES // work.bytes_moved, MOST_HELD_BYTES // max(work.bytes_held, 1))
+    return [work.random_inputs() for _ in range(max(2, count))]
 
 
 def load_library(path: str) -> ctypes.CDLL:

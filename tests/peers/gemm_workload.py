@@ -15,6 +15,10 @@ class Gemm(Workload):
     family = "gemm"
     ops = ("gemm",)
 
+    @classmethod
+    def takes(cls, problem: Problem) -> bool:
+        return problem["op"] == "gemm" and not {"weight_format", "experts"} & problem.keys()
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         self.m, self.n, self.k = problem["m"], problem["n"], problem["k"]

@@ -35,6 +35,7 @@ class Workload(ABC):
     input_shapes: list[list[int]]
     output_shape: list[int]
     bytes_moved: int
+    bytes_held = 0  # By one copy of the inputs, where that is far more than a call reads.
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem

@@ -14,11 +14,15 @@ public:
 
     Problem next();
 
+    /// With quantised weights, experts or both, and at times an output of f32.
+    Problem next_with_format_or_experts();
+
     u64 below(u64 limit) { return random_() % limit; }
 
 private:
     /// From 1 to `most`, each power of two about as often.
     u64 size_up_to(u64 most);
+    void choose_sizes(gemm::Problem& product, u64 matrices, u64 group);
     Constraints choose_constraints(u64 length);
 
     std::mt19937_64 random_;

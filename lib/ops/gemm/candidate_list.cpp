@@ -11,7 +11,8 @@ constexpr u64 invariant_chunk = 4096;
 
 /// With so few rows of x, a block of a direct mainloop can ask for all of its aligned rows at once.
 bool gains_nothing_from_stages(const Setting& setting) {
-    return setting.problem.m < 4 && setting.problem.k * setting.element_bytes <= 32 << 10 && setting.has_aligned_rows();
+    return setting.problem.m < 4 && !setting.weights.is_quantised() && !setting.problem.experts &&
+           setting.problem.k * setting.element_bytes <= 32 << 10 && setting.has_aligned_rows();
 }
 
 } // namespace
@@ -31,13 +32,35 @@ Finish CandidateList::usual_finish(const Split& split, const Schedule& schedule)
     const bool whole =
         schedule.sharing == Sharing::per_tile ? split.splits == 1 : split.chunk % shared_pitch(setting) == 0;
     // One block merges a whole tile, so a large tile needs the second launch.
-    const bool small =
-        schedule.tile_m * schedule.tile_n <= 2 * usual_block_size && split.splits <= most_single_launch_splits;
-    const bool single = profile_.single_launch_finish && small && !setting.constraints.batch_invariant;
+    const u64 outputs = schedule.tile_m * schedule.tile_n;
+    const bool small = (outputs <= 2 * usual_block_size && split.splits <= most_single_launch_splits) ||
+                       (setting.weights.is_quantised() && outputs * split.splits <= 16 * usual_block_size);
+    const bool single = profile_.single_launch_finish && small && schedule.sharing == Sharing::per_tile &&
+                        !setting.constraints.batch_invariant;
     return finish_for(!whole, setting.constraints, single ? Finish::single_launch : Finish::second_launch);
 }
 
+Split CandidateList::split_k(u64 splits) const {
+    const Split split = split_near(splits, setting.k_tile);
+    const u64 group = setting.weights.group_size;
+    return group == 0 || split.chunk % group == 0 ? split : split_near(splits, group);
+}
+
 void CandidateList::add(const Split& split, const Schedule& schedule) {
+    if (!setting.problem.experts) {
+        score(split, schedule);
+        return;
+    }
+    Schedule each = schedule;
+    each.blocks = saturating_multiply(tiles_of(schedule), split.splits);
+    if (const Tiling tiling = tile(setting, split, each); m > 1 && tiling.refusal.empty()) {
+        // Each block has to sort the choices, so there are no more than run at once.
+        each.blocks = units * resident_blocks(work_of(setting, each, tiling, profile_).main, profile_);
+    }
+    score(split, each);
+}
+
+void CandidateList::score(const Split& split, const Schedule& schedule) {
     if (const Tiling tiling = tile(setting, split, schedule); admits(tiling)) {
         listed.push_back({split, schedule, work_of(setting, schedule, tiling, profile_).time_us});
     }

@@ -8,19 +8,27 @@ namespace splitplan::gemm {
 /// With more, the one block that merges in a single launch is slower than a second launch.
 inline constexpr u64 most_single_launch_splits = 32;
 
+/// An expert's rows of w pass through the cache once for each band, so a routing that is skewed needs bands this tall.
+inline constexpr u64 least_band = 8;
+
 /// The candidates so far, and what the searches for each mainloop have in common.
 class CandidateList : public CandidateListOf<Schedule> {
 public:
     CandidateList(const Problem& problem, const Constraints& constraints, const Profile& profile);
 
     /// The split that is dictated, or else one into at most `splits` chunks of whole K-tiles.
-    [[nodiscard]] Split split_k(u64 splits) const { return split_near(splits, setting.k_tile); }
+    [[nodiscard]] Split split_k(u64 splits) const;
 
     /// For a schedule that has its sharing and its tile.
     [[nodiscard]] Finish usual_finish(const Split& split, const Schedule& schedule) const;
 
     [[nodiscard]] u64 tiles_of(const Schedule& schedule) const {
-        return ceil_div(m, schedule.tile_m) * ceil_div(n, schedule.tile_n);
+        return std::max<u64>(setting.usual_bands(schedule.tile_m), 1) * ceil_div(n, schedule.tile_n);
+    }
+
+    /// The rows of x that a tile takes, if that is at most `most`.
+    [[nodiscard]] u64 tile_m_within(u64 most) const {
+        return setting.problem.experts ? std::min(m, most) : ceil_div(m, ceil_div(m, most));
     }
 
     /// Scores and lists it, if it can run.
@@ -31,6 +39,8 @@ public:
     const u64 m, n; ///< At least 1.
 
 private:
+    void score(const Split& split, const Schedule& schedule);
+
     const Profile& profile_;
 };
 

@@ -14,6 +14,10 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"full_registers_slowdown", 0.3},
     {"large_block_slowdown", 0.1},
 
+    // Quantised weights.
+    {"decode_instructions", 1},
+    {"scale_instructions", 4},
+
     // Ending a tile.
     {"output_slowdown", 5},
     {"odd_row_slowdown", 1.8}, // Where a group stores single elements, eight rows at a time.
@@ -36,6 +40,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"direct_matrix_load_instructions", 2},
     {"direct_lane_load_instructions", 5},
     {"direct_shifted_load_instructions", 35},
+    {"direct_piece_instructions", 5},
     {"direct_matrix_sum_instructions", 4},
     {"direct_multiply_add_instructions", 1},
     {"direct_block_steps", 15},

@@ -1,5 +1,6 @@
 #include "lib/ops/gemm/cost.hpp"
 
+#include "lib/ops/gemm/thread_groups.hpp"
 #include "lib/ops/gemm/workloads.hpp"
 
 #include <bit>
@@ -14,20 +15,23 @@ Workload workload(const Setting& setting, const Schedule& schedule, const Tiling
     const Fitted fitted(profile);
     Workload work =
         (schedule.mainloop == Mainloop::direct ? direct_workload : staged_workload)(setting, schedule, tiling, profile);
-    if (schedule.matrix == MatrixUnit::portable || schedule.mainloop == Mainloop::direct) {
+    if (setting.by_lanes(schedule) || schedule.mainloop == Mainloop::direct) {
         const u64 resident = busy_blocks(work, profile);
         const double taken =
             resident == 1 ? 0 : real(resident * work.threads * work.registers) / real(profile.unit_registers);
         work.instructions *= 1 + fitted["full_registers_slowdown"] * taken * taken * taken;
     }
     work.instructions *= 1 + (schedule.block_size > usual_block_size ? fitted["large_block_slowdown"] : 0);
-    const double rows =
-        fitted["w_reread_share"] * real(problem.n) * real(ceil_div(problem.m, schedule.tile_m) - 1) +
-        fitted["x_reread_share"] * real(problem.m) * std::log2(real(ceil_div(problem.n, schedule.tile_n)));
-    work.read_bytes += rows * real(problem.k * setting.element_bytes);
+    const Traffic traffic(setting, schedule, tiling);
+    const double w_rereads = real(problem.n) * real(setting.usual_bands(schedule.tile_m) - setting.chosen);
+    const double x_rereads = traffic.x_rows * std::log2(real(ceil_div(problem.n, schedule.tile_n)));
+    work.read_bytes += real(problem.k) * (fitted["w_reread_share"] * w_rereads * traffic.w_bytes +
+                                          fitted["x_reread_share"] * x_rereads * traffic.x_bytes);
+    work.round_trips += problem.experts && tiling.blocks >= traffic.work_ranges ? 1 : 0;
     work.tail_steps += schedule.finish == Finish::none ? fitted["result_steps"] : 0;
-    work.written_bytes = fitted["output_slowdown"] * real(problem.m * problem.n * setting.element_bytes);
-    if (schedule.matrix != MatrixUnit::wgmma) {
+    work.written_bytes =
+        fitted["output_slowdown"] * real(rows_of_y(problem) * problem.n * size_of(output_type(problem)));
+    if (schedule.matrix != MatrixUnit::wgmma || tiling.width != 2) {
         const u64 rounds = ceil_div(tiling.states * tiling.layer_lanes, schedule.block_size);
         work.tail_steps += fitted["layer_steps"] * real(rounds * tiling.width * schedule.slices * tiling.fold) /
                            real(tiling.layer_lanes);
@@ -65,6 +69,49 @@ MergeWork merge_work(const Schedule& schedule, const Tiling& tiling, const Profi
 }
 
 } // namespace
+
+Traffic::Traffic(const Setting& setting, const Schedule& schedule, const Tiling& tiling)
+    : work_ranges(tiling.blocks), x_rows(real(rows_of_x(setting.problem))),
+      w_rows(real(setting.chosen * setting.problem.n)), band(real(schedule.tile_m)),
+      x_bytes(real(setting.element_bytes)), w_bytes(real(vector_bytes) / real(setting.vector_weights)) {
+    const WeightLayout& weights = setting.weights;
+    if (weights.has_groups()) {
+        w_bytes += real(weights.scale_bytes(1)) / real(weights.group_size * weights.group_rows);
+    }
+    if (setting.problem.experts) {
+        const u64 bands = setting.usual_bands(schedule.tile_m);
+        work_ranges = bands * ceil_div(setting.problem.n, schedule.tile_n) * tiling.most_segments;
+        band = std::min(real(rows_of_y(setting.problem)) / real(bands), band);
+    }
+}
+
+double decoding_instructions(const Setting& setting, const Schedule& schedule, const Tiling& tiling, Fitted fitted) {
+    if (!setting.weights.is_quantised()) {
+        return 0;
+    }
+    const ThreadGroupLimits limits(setting, schedule);
+    const bool bfloat = setting.problem.dtype == DType::bf16;
+    // For eight weights, as compiled.
+    const double decoding = [&] {
+        switch (setting.problem.weight_format) {
+        case WeightFormat::int8:
+            return 10;
+        case WeightFormat::int4:
+            return 9;
+        case WeightFormat::mxfp4:
+            return 16;
+        case WeightFormat::nvfp4:
+            return 16;
+        default:
+            return bfloat ? 16 : 4;
+        }
+    }();
+    const double w_loads = real(limits.step_loads(0, tiling.thread_group_n));
+    const double arranged = setting.weights.packed == 1 ? 0 : 4 * real(limits.step_loads(tiling.thread_group_m, 0));
+    const double scaled = setting.scales_weights() ? 0 : real(schedule.passes * limits.vector_scales * tiling.sums);
+    return fitted["decode_instructions"] * (decoding * w_loads * real(limits.x_vectors) + arranged + scaled) +
+           fitted["scale_instructions"] * real(limits.scale_loads(tiling.thread_group_n));
+}
 
 Work work_of(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile) {
     Work work;

@@ -33,9 +33,9 @@ public:
         Schedule schedule{.matrix = matrix_unit_of(setting_.device, setting_.problem.dtype),
                           .mainloop = Mainloop::direct};
         u64 last_tile_m = 0;
-        for (u64 most_m = schedule.matrix == MatrixUnit::portable ? most_lane_rows : largest_matrix_tile_m; most_m != 0;
-             most_m /= 2) {
-            schedule.tile_m = ceil_div(list_.m, ceil_div(list_.m, most_m));
+        const u64 largest = setting_.by_lanes(schedule) ? most_lane_rows : largest_matrix_tile_m;
+        for (u64 most_m = largest; most_m >= (setting_.problem.experts ? least_band : 1); most_m /= 2) {
+            schedule.tile_m = list_.tile_m_within(most_m);
             if (std::exchange(last_tile_m, schedule.tile_m) != schedule.tile_m) {
                 add_tiles(schedule);
             }
@@ -46,12 +46,18 @@ private:
     /// A matrix unit has twice as many rows for w as for x.
     void add_tiles(Schedule schedule) {
         const u64 filling = std::min({2 * std::bit_ceil(schedule.tile_m), largest_thread_group_n, list_.n});
-        for (u64 thread_group_n = std::min({2 * filling, largest_thread_group_n, list_.n});
-             4 * thread_group_n > filling; thread_group_n /= 2) {
+        // Fewer bytes of w make x dearer, so more rows share it.
+        const bool quantised = setting_.weights.is_quantised();
+        const u64 widest = quantised ? 4 * filling
+                                     : std::min(2 * filling, setting_.problem.experts && !setting_.by_lanes(schedule)
+                                                                 ? 2 * largest_thread_group_n
+                                                                 : largest_thread_group_n);
+        for (u64 thread_group_n = std::min(widest, list_.n);
+             (quantised || setting_.problem.experts ? 2 : 4) * thread_group_n > filling; thread_group_n /= 2) {
             schedule.tile_n = thread_group_n;
             const u64 tiles = list_.tiles_of(schedule);
-            const bool splits_m = schedule.tile_m < list_.m;
-            if (splits_m && tiles > most_tiles_per_unit * list_.units && schedule.matrix != MatrixUnit::portable) {
+            const bool splits_m = schedule.tile_m < list_.m && !setting_.problem.experts;
+            if (splits_m && tiles > most_tiles_per_unit * list_.units && !setting_.by_lanes(schedule)) {
                 continue;
             }
             if (!list_.may_choose_split()) {
@@ -74,12 +80,49 @@ private:
             add_batches(split, schedule, *threads);
             return;
         }
+        if ((setting_.weights.is_quantised() || setting_.problem.experts) && add_single_batches(split, schedule)) {
+            return;
+        }
         // Every wave hands over all the tile's sums, which for a tall tile is worth it only while blocks are lacking.
         const bool tall = 2 * schedule.tile_m > largest_matrix_tile_m && list_.tiles_of(schedule) > 2 * list_.units;
         const u64 most_threads = std::min(tall ? least_block_size : largest_block_size, setting_.device.max_block_size);
         for (u64 threads = least_block_size; threads <= most_threads; threads *= 2) {
             add_batches(split, schedule, threads);
         }
+    }
+
+    /// Decoding takes as long for padding as for weights, so here the slices fit the segment whatever their number.
+    /// False if it is too long for one batch.
+    bool add_single_batches(const Split& split, Schedule schedule) {
+        const ThreadGroupLimits limits(setting_, schedule);
+        const u64 runs = std::max<u64>(ceil_div(split.end(0), limits.run), 1);
+        const u64 step_loads =
+            limits.step_loads(schedule.tile_m, schedule.tile_n) + limits.scale_loads(schedule.tile_n) / 4;
+        const u64 thread_group_n = schedule.tile_n;
+        const std::size_t before = list_.listed.size();
+        for (u64 unroll = 1; unroll <= max_unroll && unroll * step_loads <= batch_loads.front(); ++unroll) {
+            schedule.slices = ceil_div(runs, unroll);
+            const u64 threads = schedule.slices * limits.lanes;
+            if (threads > std::min(largest_block_size, setting_.device.max_block_size) ||
+                ceil_div(runs, schedule.slices) != unroll) {
+                continue;
+            }
+            const u64 parts_n = std::max<u64>(least_block_size / threads, 1);
+            schedule.block_size = ceil_multiple(threads * parts_n, setting_.device.wave_size);
+            schedule.step = schedule.slices * limits.run;
+            schedule.unroll = unroll;
+            const bool may_pass = setting_.weights.is_quantised() && unroll <= 2;
+            for (schedule.passes = 1; schedule.passes <= (may_pass ? max_passes : 1); ++schedule.passes) {
+                schedule.tile_n = thread_group_n * parts_n * schedule.passes;
+                if (schedule.passes > 1 && (schedule.tile_n > list_.n || list_.tiles_of(schedule) < 2 * list_.units)) {
+                    break;
+                }
+                schedule.tile_n = std::min(schedule.tile_n, list_.n);
+                schedule.finish = list_.usual_finish(split, schedule);
+                list_.add(split, schedule);
+            }
+        }
+        return list_.listed.size() != before;
     }
 
     /// The schedule has the tile of one thread group. Thread groups that a short segment has no use for take further
@@ -89,7 +132,8 @@ private:
         const u64 thread_groups = threads / limits.lanes;
         const u64 runs = std::max<u64>(ceil_div(split.end(0), limits.run), 1);
         const bool plenty = list_.tiles_of(schedule) > 2 * most_tiles_per_unit * list_.units;
-        const u64 step_loads = limits.step_loads(schedule.tile_m, schedule.tile_n);
+        const u64 step_loads =
+            limits.step_loads(schedule.tile_m, schedule.tile_n) + limits.scale_loads(schedule.tile_n) / 4;
 
         const bool could_be_smaller = threads > least_block_size && !setting_.constraints.block_size;
         if (could_be_smaller && !plenty && thread_groups > std::bit_ceil(runs)) {

@@ -1,9 +1,17 @@
-#include "lib/ops/gemm/tiling.hpp"
+#include "lib/ops/gemm/workloads.hpp"
 #include "lib/plan/lowering.hpp"
+
+#include <bit>
 
 namespace splitplan::gemm {
 
 namespace {
+
+// Of any NVIDIA unit; elsewhere a bound on blocks is ignored.
+constexpr u64 schedulers = 4;
+constexpr u64 lane_registers = 512; ///< Of a scheduler.
+constexpr u64 least_unit_waves = 48;
+constexpr u64 least_unit_blocks = 16;
 
 class Lowering {
 public:
@@ -17,9 +25,15 @@ public:
         kernel.define_enum("matrix", "MatrixUnit", name_of(schedule_.matrix));
         kernel.define_flag("across_tiles", schedule_.sharing == Sharing::across_tiles);
         kernel.define_flag("direct", schedule_.mainloop == Mainloop::direct);
-        kernel.define_flag("aligned", tiling_.aligned);
+        kernel.define_flag("aligned", tiling_.is_aligned());
+        kernel.define("piece", tiling_.is_aligned() ? tiling_.piece : vector_bytes);
+        kernel.define_flag("on_demand", tiling_.on_demand);
+        kernel.define_index("blocks", tiling_.blocks);
+        kernel.define_index("most_work_ranges", tiling_.work_ranges);
         kernel.define_flag("on_lines", tiling_.on_lines);
-        kernel.define("resident_blocks", comes_in_pairs() ? 2 : 1);
+        kernel.define("resident_blocks", resident_blocks());
+        kernel.define("passes", schedule_.passes);
+        kernel.define_flag("staggered", tiling_.staggered);
         kernel.define("thread_group_m", tiling_.thread_group_m);
         kernel.define("thread_group_n", tiling_.thread_group_n);
         kernel.define("parts_m", tiling_.parts_m);
@@ -29,12 +43,17 @@ public:
         kernel.define("step", schedule_.step);
         kernel.define("stages", tiling_.stages);
         kernel.define("unroll", tiling_.unroll);
+        kernel.define("routing_offset", tiling_.routing_offset);
         return launch;
     }
 
     [[nodiscard]] Launch merge_launch() const {
-        return start_launch({.header = "gemm/results.hpp", .name = "MergeTiles"}, tiling_.merge_blocks,
-                            merge_block_size);
+        Launch launch =
+            start_launch({.header = "gemm/results.hpp", .name = "MergeTiles"}, tiling_.merge_blocks, merge_block_size);
+        launch.kernel.define("routing_offset", tiling_.merge_routing_offset);
+        launch.shared_bytes = tiling_.merge_routing_offset +
+                              (tiling_.merge_routing_offset == 0 ? 0 : tiling_.shared_bytes - tiling_.routing_offset);
+        return launch;
     }
 
     [[nodiscard]] Workspace workspace() const {
@@ -44,11 +63,27 @@ public:
     }
 
 private:
+    /// The assembler gives a decoder all the registers that it may have, far more than it needs.
+    [[nodiscard]] u64 resident_blocks() const {
+        if (!setting_.weights.is_quantised() || !tiling_.is_aligned()) {
+            return comes_in_pairs() ? 2 : 1;
+        }
+        const Device& device = setting_.device;
+        const u64 registers = (schedule_.mainloop == Mainloop::direct ? direct_registers
+                                                                      : staged_registers)(setting_, schedule_, tiling_);
+        const u64 waves = std::min(lane_registers / ceil_multiple(registers, 8) * schedulers, least_unit_waves);
+        return std::max<u64>(
+            std::min({waves * device.wave_size / schedule_.block_size, ceil_div(tiling_.blocks, device.compute_units),
+                      device.max_shared_bytes / tiling_.shared_bytes, least_unit_blocks}),
+            1);
+    }
+
     /// Two such blocks just fit a unit's registers. One that took a few more would run alone, with half the bytes in
     /// flight that its plan counts on.
     [[nodiscard]] bool comes_in_pairs() const {
         return schedule_.mainloop == Mainloop::staged && schedule_.block_size == usual_block_size &&
-               schedule_.sharing == Sharing::per_tile && 2 * tiling_.sums <= max_sums_per_lane &&
+               schedule_.sharing == Sharing::per_tile && !setting_.weights.is_quantised() &&
+               (schedule_.matrix == MatrixUnit::wgmma ? 4 : 2) * tiling_.sums <= max_sums_per_lane &&
                tiling_.blocks > setting_.device.compute_units &&
                2 * tiling_.shared_bytes <= setting_.device.max_shared_bytes;
     }
@@ -60,14 +95,31 @@ private:
                u64{1} << 30;
     }
 
+    void define_weights(Kernel& kernel) const {
+        const Problem& problem = setting_.problem;
+        const WeightLayout& weights = setting_.weights;
+        kernel.define_enum("format", "WeightFormat", name_of(problem.weight_format));
+        kernel.define_type("Stored", kernel_type_of(weights.type));
+        kernel.define_type("Scale", kernel_type_of(weights.scale_type.value_or(DType::f32)));
+        kernel.define("packed", weights.packed);
+        kernel.define("group_size", weights.group_size);
+        kernel.define("group_rows", weights.group_rows);
+        kernel.define("weight_scale", std::bit_cast<std::uint32_t>(static_cast<float>(problem.weight_scale)));
+        kernel.define("experts", problem.experts.value_or(0));
+        kernel.define("top_k", problem.top_k.value_or(1));
+        kernel.define_flag("x_per_expert", problem.x_per_expert);
+    }
+
     [[nodiscard]] Launch start_launch(Kernel kernel, u64 blocks, u64 threads) const {
         const Problem& problem = setting_.problem;
         kernel.define_type("Element", kernel_type_of(problem.dtype));
+        kernel.define_type("Output", kernel_type_of(output_type(problem)));
         kernel.define_type("Index", fits_narrow_index() ? "u32" : "u64");
         kernel.define_type("Reduction", fmt::format("PartialSums<{}>", tiling_.width));
         kernel.define_index("m", problem.m);
         kernel.define_index("n", problem.n);
         kernel.define_index("k", problem.k);
+        define_weights(kernel);
         kernel.set("line",
                    config::Struct{"TileLine<Index>", {{tiling_.line.pitch, 0, tiling_.line.chunk}, {problem.k}}});
         kernel.define_index("most_segments", tiling_.most_segments);
@@ -89,7 +141,11 @@ Lowered lower(const Problem& problem, const Constraints& constraints, const Devi
               const Schedule& schedule) {
     const Setting setting(problem, constraints, device);
     const Tiling tiling = tile(setting, split, schedule);
-    return lower_split(Lowering(setting, schedule, tiling), tiling, schedule.finish, constraints, device);
+    Lowered lowered = lower_split(Lowering(setting, schedule, tiling), tiling, schedule.finish, constraints, device);
+    if (tiling.on_demand) {
+        lowered.workspace.regions.push_back({"tickets", 0, tiling.workspace_bytes, true, "one u32"});
+    }
+    return lowered;
 }
 
 } // namespace splitplan::gemm

@@ -41,6 +41,10 @@ FieldList<Schedule> schedule_fields() {
         FieldOf("unroll", &Schedule::unroll, "steps in flight").required(),
         finish_field<Schedule>(),
         FieldOf("feed", &Schedule::mainloop, "the mainloop (default: staged)").printed_unless_default(),
+        FieldOf("blocks", &Schedule::blocks, "with experts: the most blocks, which take the tiles in turn")
+            .printed_unless_default(),
+        FieldOf("passes", &Schedule::passes, "in which a direct mainloop takes its rows of w (default: 1)")
+            .printed_unless_default(),
     };
 }
 
@@ -50,7 +54,7 @@ std::vector<splitplan::Problem> examples() {
 
 /// The fraction of the compute units' time that holds work, if each takes whole blocks in turn.
 double wave_efficiency(const Tiling& tiling, u64 units) {
-    const u64 whole = saturating_multiply(ceil_multiple(tiling.blocks, units), tiling.line.chunk);
+    const u64 whole = saturating_multiply(ceil_multiple(tiling.work_ranges, units), tiling.line.chunk);
     return whole == 0 ? 1 : rounded(real(tiling.tiles * tiling.line.pitch) / real(whole));
 }
 

@@ -7,7 +7,7 @@ namespace splitplan::gemm {
 
 /// A block keeps the routing in shared memory.
 inline constexpr u64 max_experts = 2048;
-inline constexpr u64 max_choices = 16384; ///< m times top_k.
+inline constexpr u64 max_choices = 8192; ///< m times top_k.
 
 /// Validates the problem. All that follows takes a complete problem.
 Problem complete(Problem problem);

@@ -46,19 +46,22 @@ class StagedSearch {
 public:
     explicit StagedSearch(CandidateList& list)
         : list_(list), setting_(list.setting), first_(std::ssize(list.listed)),
-          may_group_(has_wgmma(setting_.device, setting_.problem.dtype) && setting_.has_aligned_rows() &&
-                     !setting_.constraints.batch_invariant && !setting_.constraints.block_size) {}
+          may_group_(has_wgmma(setting_.device, setting_.problem.dtype) && setting_.piece_of(setting_.problem.k) != 0 &&
+                     !setting_.weights.is_quantised() && !setting_.constraints.batch_invariant &&
+                     !setting_.constraints.block_size) {}
 
     void run() {
         // Smaller tiles read x and w more often, which pays only if they make the blocks that are lacking.
-        for (u64 most_m = largest_tile_m; most_m != 0; most_m /= 2) {
-            const u64 tiles_m = ceil_div(list_.m, most_m);
-            const u64 tile_m = ceil_div(list_.m, tiles_m);
-            if (most_m == largest_tile_m || tiles_m != ceil_div(list_.m, 2 * most_m)) {
+        u64 last_tile_m = 0;
+        for (u64 most_m = may_group_ ? max_group_tile_m : largest_tile_m; most_m != 0; most_m /= 2) {
+            const u64 tile_m = list_.tile_m_within(most_m);
+            const u64 tiles_m = std::max<u64>(setting_.usual_bands(tile_m), 1);
+            if (std::exchange(last_tile_m, tile_m) != tile_m) {
                 add_tiles(tile_m, tiles_m);
             }
-            if (!found_none() &&
-                (most_m <= least_tile_m || list_.n * tiles_m >= plenty_columns * tile_m * list_.units)) {
+            const bool enough = setting_.problem.experts ? most_m <= least_band
+                                                         : list_.n * tiles_m >= plenty_columns * tile_m * list_.units;
+            if (!found_none() && most_m <= largest_tile_m && (most_m <= least_tile_m || enough)) {
                 break;
             }
         }
@@ -83,7 +86,9 @@ private:
         // Whole tiles, as many for each compute unit.
         for (const u64 halves : {1U, 2U, 4U, 8U}) {
             schedule.tile_n = even_tile_n(tile_m, std::max<u64>(list_.units * halves / 2 / tiles_m, 1));
-            if (schedule.tile_n <= (usually_groups(tile_m) ? largest_group_tile_n : largest_tile_n) &&
+            if (schedule.tile_n <= (tile_m > largest_tile_m || setting_.weights.is_quantised() ? 2 * largest_tile_n
+                                    : usually_groups(tile_m)                                   ? largest_group_tile_n
+                                                                                               : largest_tile_n) &&
                 (halves <= 2 ? schedule.tile_n >= least_tile_n || list_.listed.empty()
                              : 4 * schedule.tile_n >= 3 * tile_m)) {
                 add_cut(list_.split_k(1), schedule);
@@ -107,8 +112,7 @@ private:
             return;
         }
         for (const u64 halves : {1U, 2U, 4U}) {
-            if (halves == 4 &&
-                setting_.problem.k * setting_.element_bytes / ceil_div(units, tiles) < long_chunk_bytes) {
+            if (halves == 4 && setting_.weights.bytes(setting_.problem.k) / ceil_div(units, tiles) < long_chunk_bytes) {
                 continue;
             }
             if (const u64 splits = units * halves / 2 / tiles; splits > 1 || tiles <= units / 2) {
@@ -151,13 +155,14 @@ private:
         const std::ptrdiff_t end = std::min(first_ + refined_cuts, std::ssize(listed));
         std::ranges::partial_sort(listed.begin() + first_, listed.begin() + end, listed.end(), {}, &Candidate::time_us);
         for (std::ptrdiff_t at = first_; at < end; ++at) {
-            const Candidate cut = *(listed.begin() + at);
+            Candidate cut = *(listed.begin() + at);
+            cut.schedule.blocks = 0;
             if (cut.time_us > refined_slowdown * std::ranges::min(listed, {}, &Candidate::time_us).time_us) {
                 return;
             }
             const std::ptrdiff_t first = std::ssize(listed);
             for (const Pipeline& pipeline : pipelines) {
-                if (pipeline.threads == in_groups && !may_group_) {
+                if (pipeline.threads == in_groups ? !may_group_ : cut.schedule.tile_m > largest_tile_m) {
                     continue;
                 }
                 const Schedule schedule = fitted(pipeline, cut.split, cut.schedule);

@@ -9,41 +9,42 @@ namespace {
 /// Beyond this part of a unit's shared memory, the cache has its least size.
 constexpr double most_ragged_fullness = 0.84;
 
-/// What one lane holds and does.
+/// That a thread starts in a step.
+double copies_of(const Setting& setting, const Schedule& schedule, const Tiling& tiling) {
+    return real(setting.bytes_of_rows(schedule.tile_m, schedule.tile_n, schedule.step)) /
+           real(schedule.block_size * (tiling.is_aligned() ? tiling.piece : vector_bytes));
+}
+
+/// What one lane does.
 struct LaneWork {
     LaneWork(Fitted fitted, const Setting& setting, const Schedule& schedule, const Tiling& tiling) {
-        const double k_tiles = real(schedule.step) / real(setting.k_tile);
-        const double copies =
-            real((schedule.tile_m + schedule.tile_n) * kernels::fma_lanes) * k_tiles / real(schedule.block_size);
+        const double k_tiles = real(schedule.step) / real(setting.staged_turn);
+        const double copies = copies_of(setting, schedule, tiling);
         const double sums = real(tiling.sums);
         const double loads = real(tiling.step_loads);
-        stepping = (schedule.matrix == MatrixUnit::wgmma ? 0 : fitted["step_instructions"]) +
-                   fitted["wave_barrier_instructions"] * real(schedule.block_size / setting.device.wave_size) +
-                   copies * (fitted["copy_instructions"] + (tiling.aligned ? 0 : fitted["shifted_copy_instructions"]));
+        stepping =
+            (schedule.matrix == MatrixUnit::wgmma ? 0 : fitted["step_instructions"]) +
+            fitted["wave_barrier_instructions"] * real(schedule.block_size / setting.device.wave_size) +
+            copies * (fitted["copy_instructions"] + (tiling.is_aligned() ? 0 : fitted["shifted_copy_instructions"]));
         if (schedule.matrix == MatrixUnit::wgmma) {
-            registers = 48 + tiling.sums + static_cast<u64>(copies);
             adding = fitted["group_row_instructions"] * real(group_rows + tiling.thread_group_n);
-        } else if (schedule.matrix == MatrixUnit::portable) {
-            registers = 28 + tiling.sums * 5 / 4 + 3 * tiling.step_loads + 2 * static_cast<u64>(copies);
-            adding =
-                loads * (fitted["lane_read_instructions"] + (tiling.aligned ? 0 : fitted["lane_shift_instructions"])) +
-                sums * real(vector_bytes / setting.element_bytes) * fitted["multiply_add_instructions"];
+        } else if (setting.by_lanes(schedule)) {
+            adding = loads * (fitted["lane_read_instructions"] +
+                              (tiling.is_aligned() ? 0 : fitted["lane_shift_instructions"])) +
+                     sums * real(vector_bytes / setting.element_bytes) * fitted["multiply_add_instructions"];
             ending = sums * fitted["lane_sum_instructions"];
         } else {
-            const double conflicts = tiling.aligned ? 0 : real(std::gcd(setting.problem.k, u64{4}) - 1);
-            registers = 26 + tiling.sums / 3 + 4 * tiling.step_loads + 2 * static_cast<u64>(copies);
+            const double conflicts = tiling.is_aligned() ? 0 : real(std::gcd(setting.problem.k, u64{4}) - 1);
             adding = loads * (fitted["matrix_read_instructions"] + conflicts * fitted["bank_conflict_instructions"]) +
-                     sums * fitted["matrix_multiply_instructions"];
+                     sums * fitted["matrix_multiply_instructions"] * real(setting.staged_turn / 64) +
+                     decoding_instructions(setting, schedule, tiling, fitted);
         }
         if (schedule.matrix == MatrixUnit::wmma) {
             adding += sums * fitted["wmma_instructions"]; // A K-tile takes four multiplies for each four sums.
         }
-        registers += has_async_copies(setting.device) ? 0 : 4 * static_cast<u64>(copies);
         adding *= k_tiles / real(schedule.slices);
-        registers += schedule.sharing == Sharing::across_tiles ? 32 : 0;
     }
 
-    u64 registers;     ///< As compiled, roughly.
     double stepping;   ///< Instructions a step.
     double adding;     ///< Instructions a step.
     double ending = 0; ///< Instructions a segment.
@@ -59,14 +60,34 @@ bool crowds_cache(Workload work, const Profile& profile) {
 
 } // namespace
 
+u64 staged_registers(const Setting& setting, const Schedule& schedule, const Tiling& tiling) {
+    const auto copies = static_cast<u64>(copies_of(setting, schedule, tiling));
+    const u64 further =
+        (has_async_copies(setting.device) ? 0 : 4 * copies) + (schedule.sharing == Sharing::across_tiles ? 32 : 0);
+    if (schedule.matrix == MatrixUnit::wgmma) {
+        return further + 48 + std::min(2 * tiling.sums, max_sums_per_lane) + copies;
+    }
+    if (setting.by_lanes(schedule)) {
+        return further + 28 + tiling.sums * 5 / 4 + 3 * tiling.step_loads + 2 * copies;
+    }
+    if (setting.weights.is_quantised()) {
+        const u64 decoded = tiling.thread_group_n / 4 + tiling.scale_loads;
+        return further + 58 + (setting.weights.has_groups() ? 5 : 3) * tiling.sums / 2 + decoded +
+               (setting.problem.experts ? 12 : 0);
+    }
+    return further + 26 + tiling.sums / 3 + 4 * tiling.step_loads + 2 * copies;
+}
+
 Workload staged_workload(const Setting& setting, const Schedule& schedule, const Tiling& tiling,
                          const Profile& profile) {
     const Problem& problem = setting.problem;
     const Fitted fitted(profile);
     const LaneWork lane(fitted, setting, schedule, tiling);
-    Workload work{tiling.blocks, schedule.block_size, lane.registers, tiling.shared_bytes};
+    const Traffic traffic(setting, schedule, tiling);
+    Workload work{traffic.work_ranges, schedule.block_size, staged_registers(setting, schedule, tiling),
+                  tiling.shared_bytes};
     const double resident = real(busy_blocks(work, profile));
-    const double segments = real(count_segments(schedule, tiling)) / real(tiling.blocks);
+    const double segments = real(count_segments(schedule, tiling)) / real(tiling.work_ranges);
     const double length = real(tiling.line.chunk);
     const double steps = std::ceil(length / segments / real(schedule.step));
     const double in_flight = real(tiling.unroll);
@@ -74,10 +95,10 @@ Workload staged_workload(const Setting& setting, const Schedule& schedule, const
 
     const double fullness = resident * real(tiling.shared_bytes) / real(profile.unit_shared_bytes);
     const double run_start_bytes = tiling.on_lines ? fitted["run_start_bytes"] : fitted["ragged_run_start_bytes"];
-    work.read_bytes = real(problem.m + problem.n) * (real(problem.k * setting.element_bytes) *
-                                                         (1 + (grouped ? 0 : fitted["full_unit_overhead"] * fullness)) +
-                                                     run_start_bytes * real(ceil_div(problem.k, schedule.step)));
-    work.block_bytes = real((schedule.tile_m + schedule.tile_n) * setting.element_bytes) * length;
+    work.read_bytes =
+        real(problem.k) * traffic.bytes_per_position() * (1 + (grouped ? 0 : fitted["full_unit_overhead"] * fullness)) +
+        (traffic.x_rows + traffic.w_rows) * run_start_bytes * real(ceil_div(problem.k, schedule.step));
+    work.block_bytes = (traffic.band * traffic.x_bytes + real(schedule.tile_n) * traffic.w_bytes) * length;
     const double step_trips = grouped ? 0 : fitted["step_round_trips"];
     work.round_trips = segments * (1 + std::max(steps / in_flight - 1, 0.0) * step_trips);
     if (!tiling.on_lines) {

@@ -6,27 +6,34 @@ namespace splitplan::gemm {
 
 namespace {
 
-/// The registers of a lane, and of a block, that a direct mainloop may fill with loads and sums.
-constexpr u64 max_loaded_words = 160;
-constexpr u64 max_wmma_loaded_words = 96; ///< Its lanes trade operands, and then hold them twice.
+/// The registers of a block that a direct mainloop may fill with loads and sums.
 constexpr u64 max_block_words = 40 << 10;
+
+/// The same for a lane. Those of `wmma` trade operands, and then hold them twice.
+u64 most_loaded_words(const Setting& setting, const Schedule& schedule) {
+    if (setting.weights.is_quantised() && schedule.matrix != MatrixUnit::mma) {
+        return schedule.matrix == MatrixUnit::mfma ? 96 : 64;
+    }
+    return schedule.matrix == MatrixUnit::wmma ? 96 : 160;
+}
 
 std::string_view check_staged_step(const Setting& setting, const Schedule& schedule) {
     const u64 k_tiles = schedule.step / setting.k_tile;
-    if (k_tiles == 0 || schedule.step % setting.k_tile != 0 || k_tiles > schedule.block_size ||
-        schedule.block_size % (k_tiles * kernels::fma_lanes) != 0) {
+    const u64 x_vectors = schedule.step / (vector_bytes / setting.element_bytes);
+    if (k_tiles == 0 || schedule.step % setting.k_tile != 0 || schedule.block_size % x_vectors != 0 ||
+        (setting.weights.is_quantised() && !std::has_single_bit(k_tiles))) {
         return "schedule: its step is not whole K-tiles of 128 bytes whose vectors divide the block";
     }
-    if (schedule.slices == 0 || k_tiles % schedule.slices != 0) {
+    if (schedule.slices == 0 || schedule.step / setting.staged_turn % schedule.slices != 0) {
         return "schedule: its slices do not divide the K-tiles of a step";
     }
-    if ((schedule.tile_m + schedule.tile_n) * k_tiles * kernels::fma_lanes >
-        max_copies_per_step * schedule.block_size) {
+    if (setting.bytes_of_rows(schedule.tile_m, schedule.tile_n, schedule.step) >
+        max_copies_per_step * vector_bytes * schedule.block_size) {
         return "schedule: a step is too large for its block";
     }
     if (schedule.matrix == MatrixUnit::wgmma &&
-        (schedule.tile_m > group_rows || schedule.slices != 1 || schedule.block_size % group_threads != 0)) {
-        return "schedule: wgmma takes a tile_m of at most 64, one slice, and a block of whole groups of 128 threads";
+        (schedule.tile_m > max_group_tile_m || schedule.slices != 1 || schedule.block_size % group_threads != 0)) {
+        return "schedule: wgmma takes a tile_m of at most 256, one slice, and a block of whole groups of 128 threads";
     }
     return {};
 }
@@ -35,8 +42,8 @@ std::string_view check_direct_step(const Schedule& schedule, const ThreadGroupLi
     if (schedule.matrix == MatrixUnit::wgmma) {
         return "schedule: wgmma takes a staged mainloop";
     }
-    if (!std::has_single_bit(schedule.slices) || schedule.step != saturating_multiply(schedule.slices, limits.run)) {
-        return "schedule: its slices are no power of two, or its step is not what they load at once";
+    if (schedule.slices == 0 || schedule.step != saturating_multiply(schedule.slices, limits.run)) {
+        return "schedule: its step is not what its slices load at once";
     }
     return {};
 }
@@ -44,15 +51,14 @@ std::string_view check_direct_step(const Schedule& schedule, const ThreadGroupLi
 } // namespace
 
 ThreadGroupLimits::ThreadGroupLimits(const Setting& setting, const Schedule& schedule) : run(setting.k_tile) {
-    if (schedule.matrix == MatrixUnit::portable) {
+    if (setting.by_lanes(schedule)) {
         parts_m = ceil_div(schedule.tile_m, most_lane_rows);
         return;
     }
-    lanes = setting.device.wave_size;
+    sharing_lanes = lanes = setting.device.wave_size;
     if (schedule.matrix == MatrixUnit::wgmma) {
         unit_m = unit_n = 16;
-        most_outputs = unit_m * group_rows;
-        parts_m = group_rows / unit_m;
+        parts_m = ceil_multiple(schedule.tile_m, group_rows) / unit_m;
         return;
     }
     const u64 lines = lanes / 4;
@@ -62,11 +68,23 @@ ThreadGroupLimits::ThreadGroupLimits(const Setting& setting, const Schedule& sch
                                lines);
         run_vectors = run_vectors * fold / 2;
         run = run * fold / 2;
+    } else {
+        run_vectors = setting.staged_turn / setting.vector_weights;
+        run = setting.staged_turn;
+    }
+    const WeightLayout& weights = setting.weights;
+    x_vectors = setting.vector_weights * setting.element_bytes / vector_bytes;
+    if (weights.has_groups()) {
+        const u64 served = setting.scales_weights() ? setting.vector_weights : setting.staged_turn;
+        vector_scales =
+            weights.scales(served) * (setting.scales_weights() || schedule.matrix == MatrixUnit::mma ? 1 : lanes / 16);
     }
     unit_m = lines / fold;
     unit_n = 16 / fold;
-    most_outputs = max_sums_per_lane * lanes / (fold * fold);
-    parts_m = ceil_div(schedule.tile_m, 64);
+    // Decoding takes registers that AMD's units lack.
+    const bool cramped = weights.is_quantised() && schedule.matrix != MatrixUnit::mma;
+    most_sums = cramped ? lanes / 2 : max_sums_per_lane;
+    parts_m = ceil_div(schedule.tile_m, cramped ? lanes : 64);
 }
 
 std::string_view form_thread_groups(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
@@ -83,17 +101,20 @@ std::string_view form_thread_groups(const Setting& setting, const Schedule& sche
     tiling.parts_m = limits.parts_m;
     tiling.fold = limits.fold;
     tiling.thread_group_m = limits.thread_group_m(schedule.tile_m);
-    tiling.thread_group_n = ceil_multiple(ceil_div(schedule.tile_n, parts_n), limits.unit_n);
-    if (tiling.thread_group_m * tiling.thread_group_n > limits.most_outputs) {
+    const u64 pass_rows = ceil_multiple(ceil_div(schedule.tile_n, parts_n * schedule.passes), limits.unit_n);
+    tiling.thread_group_n = pass_rows * schedule.passes;
+    tiling.sums = limits.sums(tiling.thread_group_m, pass_rows);
+    if (tiling.sums > limits.most_sums) {
         return "schedule: its tile is too large for its block";
     }
-    tiling.step_loads = limits.step_loads(tiling.thread_group_m, tiling.thread_group_n);
-    tiling.sums = tiling.thread_group_m * tiling.thread_group_n * max_sums_per_lane / limits.most_outputs;
-    const u64 registers = std::min(schedule.matrix == MatrixUnit::wmma ? max_wmma_loaded_words : max_loaded_words,
-                                   max_block_words / schedule.block_size);
+    const u64 held_rows = std::min(tiling.thread_group_n, 2 * pass_rows); // The next pass is in flight.
+    tiling.step_loads = limits.step_loads(tiling.thread_group_m, held_rows);
+    tiling.scale_loads = limits.scale_loads(held_rows);
+    const u64 registers = std::min(most_loaded_words(setting, schedule), max_block_words / schedule.block_size);
     // Lanes that multiply for themselves widen every element to a word.
-    const u64 words_per_load = vector_bytes / (schedule.matrix == MatrixUnit::portable ? setting.element_bytes : 4);
-    return direct && words_per_load * schedule.unroll * tiling.step_loads + tiling.sums > registers
+    const u64 words_per_load = vector_bytes / (setting.by_lanes(schedule) ? setting.element_bytes : 4);
+    return direct &&
+                   schedule.unroll * (words_per_load * tiling.step_loads + tiling.scale_loads) + tiling.sums > registers
                ? "schedule: its loads in flight do not fit the registers"
                : "";
 }

@@ -4,6 +4,7 @@
 #include "lib/plan/sharing.hpp"
 
 #include <bit>
+#include <numeric>
 
 namespace splitplan::gemm {
 
@@ -11,6 +12,7 @@ namespace {
 
 constexpr u64 max_merge_lanes = 32;
 constexpr u64 layers_per_lane = 4;
+constexpr u64 least_coalesced_outputs = 4096;
 
 std::string_view check_schedule(const Setting& setting, const Schedule& schedule) {
     const Device& device = setting.device;
@@ -19,9 +21,9 @@ std::string_view check_schedule(const Setting& setting, const Schedule& schedule
     }
     const DType type = setting.problem.dtype;
     if (schedule.matrix == MatrixUnit::wgmma
-            ? !has_wgmma(device, type)
+            ? !has_wgmma(device, type) || setting.weights.is_quantised()
             : schedule.matrix != MatrixUnit::portable && schedule.matrix != matrix_unit_of(device, type)) {
-        return "schedule: the device has no such matrix unit for this dtype";
+        return "schedule: the device has no such matrix unit for these types";
     }
     const auto suits = [](u64 tile, u64 length) {
         return tile != 0 && tile <= std::clamp<u64>(length, 1, max_tile_rows);
@@ -32,23 +34,51 @@ std::string_view check_schedule(const Setting& setting, const Schedule& schedule
     if (schedule.unroll == 0 || schedule.unroll > max_unroll) {
         return "schedule: its unroll is not from 1 to 8";
     }
+    const bool may_pass = schedule.mainloop == Mainloop::direct && setting.weights.is_quantised();
+    if (schedule.passes == 0 || schedule.passes > (may_pass ? max_passes : 1)) {
+        return "schedule: its passes are not 1, or up to 4 for a direct mainloop on quantised weights";
+    }
     if (schedule.sharing == Sharing::across_tiles && !setting.may_share()) {
-        return "sharing: across_tiles does not keep this policy and these constraints; use per_tile";
+        return "sharing: across_tiles does not suit experts, or this policy and these constraints; use per_tile";
+    }
+    if ((schedule.blocks != 0) != setting.problem.experts.has_value()) {
+        return "schedule: it must give blocks just if the problem has experts";
     }
     return {};
+}
+
+kernels::RoutingLayout routing_layout(const Problem& problem, const Schedule& schedule) {
+    return {narrow(problem.experts.value_or(0)), narrow(problem.m), narrow(problem.top_k.value_or(1)),
+            narrow(schedule.tile_m)};
+}
+
+/// Pieces of less than a vector are staged only by asynchronous copies, and only if each thread has few enough.
+u64 usable_piece(const Setting& setting, const Schedule& schedule, u64 starts) {
+    const u64 piece = setting.piece_of(starts);
+    if (piece == 0 || piece == vector_bytes || schedule.mainloop == Mainloop::direct) {
+        return piece;
+    }
+    const u64 row_pieces = schedule.step * setting.element_bytes / piece;
+    const u64 pass_rows = schedule.block_size / row_pieces;
+    const bool suits =
+        has_async_copies(setting.device) && schedule.block_size % row_pieces == 0 &&
+        ceil_div(schedule.tile_m, pass_rows) + ceil_div(schedule.tile_n, pass_rows) <= max_pieces_per_step;
+    return suits ? piece : 0;
 }
 
 std::string_view cut_line(const Setting& setting, const Split& split, const Schedule& schedule, Tiling& tiling) {
     const Problem& problem = setting.problem;
     const bool shared = schedule.sharing == Sharing::across_tiles;
-    tiling.tiles = ceil_div(problem.m, schedule.tile_m) * ceil_div(problem.n, schedule.tile_n);
+    const u64 bands = problem.experts ? routing_layout(problem, schedule).bands : ceil_div(problem.m, schedule.tile_m);
+    tiling.tiles = saturating_multiply(bands, ceil_div(problem.n, schedule.tile_n));
     const CutPerItem own(split, problem.k);
     const u64 pitch = shared ? shared_pitch(setting) : own.pitch;
     const u64 length = saturating_multiply(pitch, std::max<u64>(tiling.tiles, 1));
     const u64 chunk = shared ? std::clamp<u64>(split.chunk, 1, length) : own.chunk;
     tiling.line = {{pitch, 0, chunk}, problem.k};
-    tiling.blocks = tiling.tiles == 0 ? 0 : ceil_div(length, chunk);
-    if (length > max_tensor_bytes || tiling.blocks > max_blocks_along(setting.device, 0, schedule.block_size)) {
+    tiling.work_ranges = tiling.tiles == 0 ? 0 : ceil_div(length, chunk);
+    tiling.blocks = problem.experts ? std::min(schedule.blocks, tiling.work_ranges) : tiling.work_ranges;
+    if (length > max_tensor_bytes || tiling.work_ranges > max_blocks_along(setting.device, 0, schedule.block_size)) {
         return "shape: it takes more blocks than the device can launch; use fewer splits or a smaller shape";
     }
     if (shared && tiling.tiles > 1) { // A tile starts as late as this in a work range.
@@ -57,8 +87,11 @@ std::string_view cut_line(const Setting& setting, const Split& split, const Sche
         tiling.most_segments = ceil_div(pitch, chunk);
     }
     const u64 starts = problem.k | (tiling.most_segments == 1 ? 0 : chunk);
-    tiling.aligned = starts % (vector_bytes / setting.element_bytes) == 0;
+    tiling.piece = usable_piece(setting, schedule, starts);
     tiling.on_lines = starts % setting.k_tile == 0;
+    if (setting.weights.has_groups() && tiling.most_segments > 1 && chunk % setting.weights.group_size != 0) {
+        return "align: a chunk would end among weights that share a scale; give align as a multiple of their number";
+    }
 
     const Constraints& asked = setting.constraints;
     if (shared && !allows_segments(tiling.most_segments, asked)) {
@@ -71,14 +104,24 @@ std::string_view cut_line(const Setting& setting, const Split& split, const Sche
 }
 
 /// A `wgmma` reads whole thread groups' rows, also where the last stage has ended.
-u64 overread_bytes(const Schedule& schedule, const Tiling& tiling) {
+u64 overread_bytes(const kernels::StageLayout& stage, const Schedule& schedule, const Tiling& tiling) {
     if (schedule.matrix != MatrixUnit::wgmma) {
         return 0;
     }
-    const kernels::StageLayout stage(narrow(schedule.tile_m), narrow(schedule.tile_n), 0, true);
-    return (std::max<u64>(stage.w_rows + group_rows, schedule.block_size / group_threads * tiling.thread_group_n) -
-            stage.rows) *
-           kernels::k_tile_bytes;
+    const u64 x_rows = tiling.parts_m * tiling.thread_group_m;
+    const u64 w_rows = ceil_div(schedule.block_size / group_threads, x_rows / group_rows) * tiling.thread_group_n;
+    return (std::max<u64>({stage.w_rows + x_rows, w_rows, stage.rows}) - stage.rows) * kernels::k_tile_bytes;
+}
+
+/// The routing follows all else, after a vector for tickets.
+void place_routing(const Problem& problem, const Schedule& schedule, Tiling& tiling) {
+    const kernels::RoutingLayout routing = routing_layout(problem, schedule);
+    const auto end_of = [&](u64 bytes) {
+        return ceil_multiple(std::max<u64>(bytes, routing.scratch_bytes), vector_bytes) + vector_bytes;
+    };
+    tiling.routing_offset = end_of(tiling.shared_bytes);
+    tiling.shared_bytes = tiling.routing_offset + routing.bytes;
+    tiling.merge_routing_offset = end_of(0);
 }
 
 std::string_view plan_stages(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
@@ -87,19 +130,31 @@ std::string_view plan_stages(const Setting& setting, const Schedule& schedule, T
     const u64 layers = schedule.slices * tiling.fold;
     if (schedule.mainloop == Mainloop::direct) {
         tiling.unroll = std::min(schedule.unroll, steps);
+        if (schedule.passes > 1 && tiling.unroll < steps) {
+            return "schedule: with several passes, its steps in flight must cover a segment";
+        }
         const u64 spare_lanes = schedule.block_size / (schedule.tile_m * schedule.tile_n);
-        tiling.layer_lanes =
-            std::bit_floor(std::clamp<u64>(std::min(layers / layers_per_lane, spare_lanes), 1, max_merge_lanes));
+        tiling.layer_lanes = std::gcd(
+            layers, std::bit_floor(std::clamp<u64>(
+                        std::min(ceil_div(std::bit_ceil(layers), layers_per_lane), spare_lanes), 1, max_merge_lanes)));
     } else {
         // Without asynchronous copies there is one stage, and one step waits in registers, whatever the schedule says.
         const bool ring = has_async_copies(setting.device);
         tiling.stages = ring ? std::min(schedule.unroll + 1, steps) : 1;
         tiling.unroll = steps == tiling.stages || !ring ? tiling.stages : schedule.unroll;
-        staged_bytes = tiling.stages * setting.stage_bytes(schedule) + overread_bytes(schedule, tiling);
+        // It pays where no other block fills a unit's pauses, and steps in flight are to spare.
+        tiling.staggered = ring && setting.weights.is_quantised() && schedule.block_size >= usual_block_size &&
+                           tiling.unroll > 1 && steps > 2 * tiling.unroll &&
+                           tiling.blocks <= setting.device.compute_units;
+        const kernels::StageLayout stage = setting.stage_layout(schedule);
+        staged_bytes = tiling.stages * stage.bytes + overread_bytes(stage, schedule, tiling);
     }
     const kernels::SumsLayout sums(narrow(schedule.tile_m), narrow(schedule.tile_n), narrow(tiling.thread_group_m),
                                    narrow(tiling.thread_group_n), narrow(tiling.layer_lanes));
     tiling.shared_bytes = std::max(staged_bytes, layers * sums.layer_floats * sizeof(float) + vector_bytes);
+    if (setting.problem.experts) {
+        place_routing(setting.problem, schedule, tiling);
+    }
     return tiling.shared_bytes > setting.device.max_shared_bytes
                ? "schedule: it takes more shared memory than the device has"
                : "";
@@ -113,13 +168,17 @@ std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Ti
     tiling.width = schedule.finish == Finish::second_launch ? widest_state
                                                             : std::min(std::bit_ceil(outputs_per_thread), widest_state);
     if (schedule.matrix == MatrixUnit::wgmma) {
-        tiling.width = 2; // As its lanes hold them.
+        // Its lanes hold pairs, which those of a small tile store themselves.
+        tiling.width = schedule.tile_m * schedule.tile_n >= least_coalesced_outputs ? widest_state : 2;
     }
     tiling.states = schedule.tile_m * ceil_div(schedule.tile_n, tiling.width);
     const u64 fewest_lanes =
         std::min(std::bit_ceil(ceil_div(tiling.most_segments, partials_per_lane)), max_merge_lanes);
     switch (schedule.finish) {
     case Finish::none:
+        tiling.on_demand =
+            tiling.blocks < tiling.work_ranges && fits_workspace(sizeof(std::uint32_t), setting.constraints);
+        tiling.workspace_bytes = tiling.on_demand ? sizeof(std::uint32_t) : 0;
         return {};
     case Finish::single_launch: {
         const u64 spare_lanes = std::bit_floor(std::max<u64>(schedule.block_size / tiling.states, 1));
@@ -143,23 +202,41 @@ std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Ti
 } // namespace
 
 Setting::Setting(const Problem& planned, const Constraints& asked, const Device& target)
-    : problem(planned), constraints(asked), device(target), element_bytes(size_of(planned.dtype)),
-      k_tile(kernels::k_tile_bytes / element_bytes) {
-    if (problem.weight_format != WeightFormat::none || problem.experts || problem.out_dtype) {
-        refuse("weight_format, experts and out_dtype: gemm has no kernel for them");
-    }
+    : problem(planned), constraints(asked), device(target), weights(planned), element_bytes(size_of(planned.dtype)),
+      vector_weights(weights.weights_in(vector_bytes)), k_tile(weights.weights_in(kernels::k_tile_bytes)),
+      staged_turn(weights.is_quantised() ? weights.weights_in(kernels::run_bytes) : k_tile),
+      chosen(chosen_experts(planned)) {
     if (device.wave_size != 32 && device.wave_size != 64) {
         refuse("device: gemm needs waves of 32 or 64 lanes, and {} has {}; use another device", device.name,
                device.wave_size);
     }
 }
 
-bool Setting::may_share() const { return leaves_chunks_free(constraints); }
+bool Setting::may_share() const { return leaves_chunks_free(constraints) && !problem.experts; }
 
-u64 Setting::stage_bytes(const Schedule& schedule) const {
-    return kernels::StageLayout(narrow(schedule.tile_m), narrow(schedule.tile_n), narrow(schedule.step * element_bytes),
-                                schedule.matrix == MatrixUnit::wgmma)
-        .bytes;
+u64 Setting::piece_of(u64 positions) const {
+    if (positions % vector_weights == 0) {
+        return vector_bytes;
+    }
+    const u64 piece = std::gcd(positions, vector_weights) * element_bytes;
+    return piece >= 4 && !weights.is_quantised() ? piece : 0;
+}
+
+kernels::StageLayout Setting::stage_layout(const Schedule& schedule) const {
+    const u64 scale_bytes = weights.has_groups() ? weights.scale_bytes(schedule.step) : 0;
+    return {narrow(schedule.tile_m),
+            narrow(schedule.tile_n),
+            narrow(weights.group_rows),
+            {narrow(weights.bytes(schedule.step)), narrow(schedule.step * element_bytes), narrow(scale_bytes)},
+            schedule.matrix == MatrixUnit::wgmma};
+}
+
+// Where an expert's choices overflow a band, its last one is half full.
+u64 Setting::usual_bands(u64 tile_m) const {
+    if (!problem.experts || problem.m <= tile_m) {
+        return ceil_div(problem.m, tile_m) * chosen;
+    }
+    return std::max(chosen, rows_of_y(problem) / tile_m + chosen / 2);
 }
 
 Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule) {

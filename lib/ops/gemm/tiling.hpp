@@ -4,6 +4,7 @@
 
 #include "kernels/gemm/config.hpp"
 #include "lib/ops/gemm/problem.hpp"
+#include "lib/ops/gemm/weight_layout.hpp"
 #include "lib/plan/partials.hpp"
 
 namespace splitplan::gemm {
@@ -15,12 +16,16 @@ inline constexpr u64 partials_per_lane = kernels::partials_in_flight(sizeof(floa
 
 inline constexpr u64 most_lane_rows = 8;  ///< Of x, for a thread group with no matrix unit.
 inline constexpr u64 group_threads = 128; ///< That take part in a `wgmma`.
-inline constexpr u64 group_rows = 64;     ///< That they take of x, and at most of w.
+inline constexpr u64 group_rows = 64;     ///< That they take of x.
+inline constexpr u64 max_group_columns = 128;
+inline constexpr u64 max_group_tile_m = 256;
 
 // Past these a kernel would be slow to compile, or would not fit its registers.
 inline constexpr u64 max_tile_rows = 512;
 inline constexpr u64 max_unroll = 8;
+inline constexpr u64 max_passes = 4;
 inline constexpr u64 max_copies_per_step = 24;
+inline constexpr u64 max_pieces_per_step = 32; ///< Where a copy is less than a vector.
 inline constexpr u64 max_sums_per_lane = 64;
 
 /// A problem on a device, with what all its candidates share.
@@ -30,35 +35,69 @@ struct Setting {
     /// Whether the constraints let a chunk run from one tile into the next.
     [[nodiscard]] bool may_share() const;
 
-    [[nodiscard]] bool has_aligned_rows() const { return problem.k * element_bytes % vector_bytes == 0; }
+    [[nodiscard]] bool has_aligned_rows() const { return problem.k % vector_weights == 0; }
 
-    [[nodiscard]] u64 stage_bytes(const Schedule& schedule) const;
+    /// The largest of 16, 8 and 4 bytes that rows which start at multiples of `positions` can be read in, or else 0.
+    [[nodiscard]] u64 piece_of(u64 positions) const;
+
+    /// Whether lanes multiply for themselves. With quantised weights, shuffles stand in for a matrix unit.
+    [[nodiscard]] bool by_lanes(const Schedule& schedule) const {
+        return schedule.matrix == MatrixUnit::portable && !weights.is_quantised();
+    }
+
+    /// Whether scales go on the weights, and not on the sums of their groups; see kernels/gemm/decoder.hpp.
+    [[nodiscard]] bool scales_weights() const {
+        return problem.weight_format == WeightFormat::nvfp4 ||
+               (problem.weight_format == WeightFormat::mxfp4 && problem.dtype == DType::bf16);
+    }
+
+    /// Of x and w, for so many rows of each and positions of K.
+    [[nodiscard]] u64 bytes_of_rows(u64 x_rows, u64 w_rows, u64 positions) const {
+        return x_rows * positions * element_bytes + w_rows * weights.bytes(positions);
+    }
+
+    [[nodiscard]] kernels::StageLayout stage_layout(const Schedule& schedule) const;
+
+    /// The tiles along m, if tokens choose their experts at random.
+    [[nodiscard]] u64 usual_bands(u64 tile_m) const;
 
     const Problem& problem;
     const Constraints& constraints;
     const Device& device;
-    u64 element_bytes;
-    u64 k_tile; ///< Elements of K that a thread group takes in one turn.
+    WeightLayout weights;
+    u64 element_bytes;  ///< Of x.
+    u64 vector_weights; ///< That a vector of w holds.
+    u64 k_tile;         ///< Those of 128 bytes.
+    u64 staged_turn;    ///< Those that a thread group takes of a stage at a time.
+    u64 chosen;         ///< Experts, usually.
 };
 
 struct Tiling : TileGrid {
     kernels::TileLine<kernels::u64> line{};
     u64 most_segments = 1; ///< That one tile's K can be cut into.
-    bool aligned = false;
+    u64 work_ranges = 0;   ///< One for each block; but with experts the most that the blocks can have to share.
+    u64 piece = 0;         ///< See `Setting::piece_of`.
     bool on_lines = false;
+    bool on_demand = false; ///< Whether blocks draw their further work ranges from a counter, and not in a fixed order.
 
     u64 thread_group_m = 0;
     u64 thread_group_n = 0;
     u64 parts_m = 0;
     u64 fold = 1;
     u64 layer_lanes = 1;
-    u64 step_loads = 0; ///< Vectors that a lane takes in one turn at K.
-    u64 sums = 0;       ///< That a lane holds.
-    u64 unroll = 0;     ///< The schedule's, or fewer where a segment has no more steps.
+    u64 step_loads = 0;  ///< Vectors that a lane takes in one turn at K.
+    u64 scale_loads = 0; ///< And scales.
+    u64 sums = 0;        ///< That a lane holds at once.
+    u64 unroll = 0;      ///< The schedule's, or fewer where a segment has no more steps.
     u64 stages = 0;
+    bool staggered = false;
+    u64 routing_offset = 0; ///< In shared memory.
+    u64 merge_routing_offset = 0;
 
     u64 width = 1;
     u64 states = 0; ///< A tile, of `width` outputs each.
+
+    [[nodiscard]] bool is_aligned() const { return piece != 0; }
 };
 
 Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule);

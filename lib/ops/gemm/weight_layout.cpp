@@ -2,9 +2,10 @@
 
 namespace splitplan::gemm {
 
-WeightLayout::WeightLayout(const Problem& problem) : type(problem.dtype) {
+WeightLayout::WeightLayout(const Problem& problem) : type(problem.dtype), size(size_of(type)) {
     const auto store = [&](DType weights, DType scales, u64 group) {
         type = weights;
+        size = 1;
         packed = weights == DType::u8 ? 2 : 1;
         scale_type = scales;
         group_size = group;

@@ -7,18 +7,22 @@
 namespace splitplan::test {
 
 TEST_CASE("gemm compiles with no scratch, and for halves on AMD with matrix instructions") {
-    for (const char* const fields : {
-             R"("m": 1, "n": 4096, "k": 4096, "dtype": "bf16")",
-             R"("m": 8, "n": 256, "k": 7168, "dtype": "f16", "finish": "single_launch")",
-             R"("m": 2, "n": 3000, "k": 5003, "dtype": "f16")",
-             R"("m": 4, "n": 5951, "k": 146, "dtype": "bf16")",
-             R"("m": 12, "n": 2048, "k": 8192, "dtype": "bf16")",
-             R"("m": 4, "n": 3000, "k": 4096, "dtype": "f32")",
-             R"("m": 29, "n": 4607, "k": 817, "dtype": "f16")",
-             R"("m": 32, "n": 32, "k": 1000003, "dtype": "f16")",
-             R"("m": 64, "n": 14336, "k": 4104, "dtype": "bf16")",
-             R"("m": 48, "n": 3000, "k": 5001, "dtype": "f32")",
-         }) {
+    for (
+        const char* const fields : {
+            R"("m": 1, "n": 4096, "k": 4096, "dtype": "bf16")",
+            R"("m": 8, "n": 256, "k": 7168, "dtype": "f16", "finish": "single_launch")",
+            R"("m": 2, "n": 3000, "k": 5003, "dtype": "f16")",
+            R"("m": 4, "n": 5951, "k": 146, "dtype": "bf16")",
+            R"("m": 12, "n": 2048, "k": 8192, "dtype": "bf16")",
+            R"("m": 4, "n": 3000, "k": 4096, "dtype": "f32")",
+            R"("m": 29, "n": 4607, "k": 817, "dtype": "f16")",
+            R"("m": 32, "n": 32, "k": 1000003, "dtype": "f16")",
+            R"("m": 64, "n": 14336, "k": 4104, "dtype": "bf16")",
+            R"("m": 48, "n": 3000, "k": 5001, "dtype": "f32")",
+            R"("m": 1, "n": 5760, "k": 2880, "dtype": "f16", "weight_format": "mxfp4")",
+            R"("m": 48, "n": 8192, "k": 4096, "dtype": "bf16", "weight_format": "int4")",
+            R"("m": 8, "n": 512, "k": 7168, "dtype": "bf16", "weight_format": "fp8_block", "experts": 256, "top_k": 8)",
+        }) {
         const Plan plan = make_plan(problem_from(fmt::format(R"({{"op": "gemm", {}}})", fields)), compile_profile());
         CAPTURE(text_of(plan));
         const std::string code = compile(plan);

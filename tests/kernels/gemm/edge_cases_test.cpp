@@ -1,6 +1,6 @@
 #include "lib/reference/elements.hpp"
 #include "splitplan/plan/planner.hpp"
-#include "support/target.hpp"
+#include "support/gemm_inputs.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -14,22 +14,6 @@ namespace {
 
 Plan plan_for(std::string_view fields) { return plan_on_target(fmt::format(R"({{"op": "gemm", {}}})", fields)); }
 
-/// Checks the plan on these x and w, and returns y.
-std::vector<double> multiply(const Plan& plan, const std::vector<double>& x, const std::vector<double>& w) {
-    const DType type = plan.problem.operation.as<gemm::Problem>().dtype;
-    const Codec<double> codec(type);
-    HostBuffers inputs;
-    for (const std::vector<double>* const values : {&x, &w}) {
-        codec.write(values->data(), values->size(), inputs.emplace_back(values->size() * size_of(type)).data());
-    }
-    Testbed testbed(target().session, plan.problem, std::move(inputs));
-    const auto error = testbed.find_error(plan, Program(target().session, plan));
-    CHECK_MESSAGE(!error, error.value_or(""), " in ", text_of(plan));
-    std::vector<double> y(testbed.host().back().size() / size_of(type));
-    codec.read(testbed.host().back().data(), 1, y.size(), y.data());
-    return y;
-}
-
 /// Seven tiles of 4 by 16 and a short one, whose K is shared in chunks that end anywhere in them.
 Plan shared_plan(Finish finish, u64 k, u64 chunk) {
     const Problem problem{.operation = gemm::Problem{4, 117, k, DType::bf16}};
@@ -42,12 +26,12 @@ Plan shared_plan(Finish finish, u64 k, u64 chunk) {
 } // namespace
 
 TEST_CASE("gemm: a small product is the one worked out on paper") {
-    CHECK(multiply(plan_for(R"("m": 2, "n": 3, "k": 3)"), {1, 2, 3, 4, 5, 6}, {1, 0, 0, 1, 1, 1, 0, -1, 2}) ==
+    CHECK(multiply(plan_for(R"("m": 2, "n": 3, "k": 3)"), {{1, 2, 3, 4, 5, 6}, {1, 0, 0, 1, 1, 1, 0, -1, 2}}) ==
           std::vector<double>{1, 6, 4, 4, 15, 7});
 }
 
 TEST_CASE("gemm: an empty k gives zeros, and an empty m or n launches nothing") {
-    CHECK(multiply(plan_for(R"("m": 2, "n": 2, "k": 0)"), {}, {}) == std::vector<double>(4));
+    CHECK(multiply(plan_for(R"("m": 2, "n": 2, "k": 0)"), {{}, {}}) == std::vector<double>(4));
     CHECK(plan_for(R"("m": 0, "n": 5, "k": 4096)").launches.empty());
     CHECK(plan_for(R"("m": 5, "n": 0, "k": 4096)").launches.empty());
 }
@@ -60,7 +44,7 @@ TEST_CASE("gemm: sums and partials are f32, and are rounded once") {
     x[0] = 1001;
     for (const char* const finish : {"single_launch", "second_launch"}) {
         const Plan plan = plan_for(fmt::format(R"("m": 1, "n": 1, "k": 1024, "splits": 2, "finish": "{}")", finish));
-        CHECK(multiply(plan, x, w) == std::vector<double>{1});
+        CHECK(multiply(plan, {x, w}) == std::vector<double>{1});
     }
 }
 
@@ -70,7 +54,7 @@ TEST_CASE("gemm: NaN and infinity reach only their own row and column, also past
     std::vector<double> w(3 * k, 1);
     x[k] = NAN;
     w[2 * k - 1] = HUGE_VAL;
-    const std::vector<double> y = multiply(plan_for(R"("m": 3, "n": 3, "k": 261)"), x, w);
+    const std::vector<double> y = multiply(plan_for(R"("m": 3, "n": 3, "k": 261)"), {x, w});
     CHECK(fmt::format("{:.0f}", fmt::join(y | std::views::transform([](double each) { return std::abs(each); }),
                                           " ")) == "261 inf 261 nan nan nan 261 inf 261");
 }

@@ -61,6 +61,13 @@ TEST_CASE("gemm: a direct mainloop takes segments that end anywhere in a vector"
     check_aligned_and_not(plans);
 }
 
+TEST_CASE("gemm: rows that start on 8 or 4 bytes are read in pieces of that size") {
+    const gemm::Schedule direct{.tile_m = 3, .tile_n = 8, .block_size = 128, .slices = 2, .unroll = 2};
+    const gemm::Schedule staged{Sharing::per_tile, MatrixUnit::portable, 5, 9, 64, 2, 64, 2, Finish::none};
+    check_aligned_and_not(
+        {direct_plan({3, 11, 628, DType::f16}, 628, direct), plan_of({5, 11, 203, DType::f32}, 203, staged)});
+}
+
 TEST_CASE("gemm: wgmma is right at every width, and under every finish") {
     if (!has_wgmma(target().profile.device, DType::f16)) {
         CHECK(target().profile.device.architecture != "sm_90a");
@@ -74,6 +81,7 @@ TEST_CASE("gemm: wgmma is right at every width, and under every finish") {
                 {Sharing::per_tile, wgmma, 20, 70, 256, 1, 64, 3, Finish::single_launch}),
         plan_of({17, 150, 256, DType::f16}, 320,
                 {Sharing::across_tiles, wgmma, 17, 64, 128, 1, 128, 2, Finish::second_launch}),
+        plan_of({70, 81, 196, DType::bf16}, 196, {Sharing::per_tile, wgmma, 70, 80, 256, 1, 64, 2, Finish::none}),
     });
 }
 

@@ -4,6 +4,7 @@
 #include "support/random_gemm.hpp"
 #include "support/support.hpp"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace splitplan::test {
@@ -25,7 +26,7 @@ void check_segments(const gemm::Tiling& tiling, u64 tile) {
         covered += segment.size;
     }
     CHECK(covered == line.k);
-    CHECK(line.first_range(line.item(tile, line.k)) + line.tile_segments(tile) <= tiling.blocks);
+    CHECK(line.first_range(line.item(tile, line.k)) + line.tile_segments(tile) <= tiling.work_ranges);
 }
 
 } // namespace
@@ -35,7 +36,7 @@ TEST_CASE("gemm: every candidate for random problems covers each tile's K once, 
     for (const char* const device : {"h100", "mi300x", "rx7900xtx"}) {
         const Profile profile = load_profile(device);
         for (int number = 0; number < 150; ++number) {
-            const Problem problem = random.next();
+            const Problem problem = number % 3 == 2 ? random.next_with_format_or_experts() : random.next();
             CAPTURE(text_of(problem));
             const std::vector<Candidate> candidates = list_candidates(problem, profile);
             const Candidate& candidate = candidates[random.below(candidates.size())];
@@ -99,6 +100,65 @@ TEST_CASE("gemm: the plan reports tiles, padding and wave efficiency") {
     CHECK(json["tiles"]["n"]["padding"] == 8);
     CHECK(json["tiles"]["k"]["padding"] == 28);
     CHECK(json["wave_efficiency"].get<double>() == doctest::Approx(126.0 / 132).epsilon(1e-3));
+}
+
+TEST_CASE("gemm: each weight format has the buffers that its checkpoints have") {
+    const auto buffers_for = [](std::string_view fields) {
+        std::string text;
+        for (const Buffer& buffer :
+             buffers_of(plan_for(fmt::format(R"("m": 3, "n": 200, "k": 384, {})", fields)).problem)) {
+            text += fmt::format("{} {} {}; ", buffer.name, name_of(buffer.dtype), fmt::join(buffer.shape, "x"));
+        }
+        return text;
+    };
+    CHECK(buffers_for(R"("out_dtype": "f32")") == "x f16 3x384; w f16 200x384; y f32 3x200; ");
+    CHECK(buffers_for(R"("weight_format": "fp8")") == "x f16 3x384; w f8e4m3 200x384; y f16 3x200; scales f32 200x1; ");
+    CHECK(contains(buffers_for(R"("weight_format": "int8")"), "w i8 200x384; y f16 3x200; scales f32 200x1; "));
+    CHECK(contains(buffers_for(R"("weight_format": "fp8_block")"), "scales f32 2x3; "));
+    CHECK(contains(buffers_for(R"("weight_format": "int4")"), "w u8 200x192; y f16 3x200; scales f16 200x3; "));
+    CHECK(contains(buffers_for(R"("weight_format": "nvfp4")"), "scales f8e4m3 200x24; "));
+    CHECK(buffers_for(R"("weight_format": "mxfp4", "experts": 8, "top_k": 2, "x_per_expert": true)") ==
+          "x f16 3x2x384; w u8 8x200x192; y f16 3x2x200; scales u8 8x200x12; expert_ids i32 3x2; ");
+}
+
+TEST_CASE("gemm: only the experts that are chosen count as bytes moved") {
+    const auto bytes_for = [](u64 m) {
+        return bytes_moved(gemm::Problem{.m = m, .n = 100, .k = 1000, .experts = 8, .top_k = 2});
+    };
+    constexpr u64 expert = 200'000;
+    constexpr u64 token = 2000 + 2 * (200 + 4);
+    CHECK(bytes_for(1) == 2 * expert + token);
+    CHECK(bytes_for(3) == 5 * expert + 3 * token); // 8 (1 - (3/4)^3) is 4.6.
+    CHECK(bytes_for(99) == 8 * expert + 99 * token);
+}
+
+TEST_CASE("gemm: keys that do not suit the weight format or the experts are refused by name") {
+    const auto plan_with = [](std::string_view fields) {
+        return plan_for(fmt::format(R"("m": 9, "n": 8, {})", fields));
+    };
+    CHECK_REFUSED(plan_with(R"("k": 192, "weight_format": "int4")"), "k: 192 is no multiple of 128");
+    CHECK_REFUSED(plan_with(R"("k": 48, "weight_format": "mxfp4")"), "k: 48 is no multiple of 32");
+    CHECK_REFUSED(plan_with(R"("k": 64, "weight_format": "int4", "group_size": 0)"), "group_size:");
+    CHECK_REFUSED(plan_with(R"("k": 64, "weight_format": "mxfp4", "group_size": 64)"), "group_size:");
+    CHECK_REFUSED(plan_with(R"("k": 64, "weight_format": "fp8", "dtype": "f32")"), "dtype:");
+    CHECK_REFUSED(plan_with(R"("k": 64, "weight_format": "fp8", "weight_scale": 2)"), "weight_scale:");
+    CHECK_REFUSED(plan_with(R"("k": 64, "weight_format": "nvfp4", "weight_scale": 0)"), "weight_scale:");
+    CHECK_REFUSED(plan_with(R"("k": 512, "weight_format": "int4", "chunk": 96)"), "align:");
+    CHECK_REFUSED(plan_with(R"("k": 64, "out_dtype": "bf16")"), "out_dtype:");
+    CHECK_REFUSED(plan_with(R"("k": 64, "top_k": 2)"), "top_k: it needs experts");
+    CHECK_REFUSED(plan_with(R"("k": 64, "experts": 4)"), "top_k:");
+    CHECK_REFUSED(plan_with(R"("k": 64, "experts": 2049, "top_k": 1)"), "experts:");
+    CHECK_REFUSED(plan_with(R"("k": 64, "experts": 4, "top_k": 1000)"), "limit of 8192");
+}
+
+TEST_CASE("gemm: the most experts and choices can be planned on every kind of device") {
+    for (const char* const device : {"h100", "mi300x", "rx7900xtx"}) {
+        for (const char* const rest : {R"("dtype": "f32")", R"("weight_format": "nvfp4", "batch_invariant": true)"}) {
+            const Plan plan = plan_for(
+                fmt::format(R"("m": 1024, "n": 512, "k": 8192, "experts": 2048, "top_k": 8, {})", rest), device);
+            CHECK(plan.launches.front().shared_bytes <= plan.device.max_shared_bytes);
+        }
+    }
 }
 
 TEST_CASE("gemm: bad problems and edited schedules are refused by name") {

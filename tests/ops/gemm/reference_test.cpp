@@ -3,7 +3,7 @@
 
 namespace splitplan::test {
 
-TEST_CASE("gemm: the check tells a right kernel from one that drops a single product or the merge") {
+TEST_CASE("gemm: the check tells a right kernel from one that drops a single vector or the merge") {
     const Session session(BackendKind::emulator);
     const Plan plan = plan_from(
         R"({"op": "gemm", "m": 1, "n": 1, "k": 40000, "dtype": "bf16", "splits": 2, "finish": "second_launch"})",
@@ -15,7 +15,7 @@ TEST_CASE("gemm: the check tells a right kernel from one that drops a single pro
 
     Plan shortened = plan;
     const u64 chunk = plan.split.chunk;
-    shortened.launches.front().kernel.set("line", config::Struct{"TileLine<Index>", {{2 * chunk, 0, chunk}, {39999}}});
+    shortened.launches.front().kernel.set("line", config::Struct{"TileLine<Index>", {{2 * chunk, 0, chunk}, {39992}}});
     CHECK(verdict(shortened) != "right");
 
     Plan unmerged = plan;

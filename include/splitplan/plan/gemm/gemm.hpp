@@ -36,13 +36,14 @@ struct Schedule {
     Finish finish = Finish::none;
     Mainloop mainloop = Mainloop::staged;
     u64 blocks = 0; ///< With experts: the most that are launched. They take the tiles in turn.
+    u64 passes = 1; ///< In which a thread group of a direct mainloop takes its rows of w.
 
     bool operator==(const Schedule&) const = default;
 };
 
 struct Problem {
     using Schedule = gemm::Schedule;
-    static constexpr u64 revision = 2;
+    static constexpr u64 revision = 3;
 
     u64 m = 0;
     u64 n = 0;
