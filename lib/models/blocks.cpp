@@ -76,7 +76,7 @@ bool BlockReader::shares_cache() const {
 }
 
 /// In some families, layers with a window have other heads than those without.
-void BlockReader::resize_by_reach(Attention& attention) const {
+void BlockReader::resize_by_reach(AttentionSizes& attention) const {
     const bool slides = layer_.mixer == Mixer::sliding;
     if (slides && config_.reads({"swa_head_dim"})) {
         attention.heads = config_.get({"swa_num_attention_heads"}).size().value_or(attention.heads);
@@ -97,8 +97,8 @@ void BlockReader::resize_by_reach(Attention& attention) const {
     }
 }
 
-Attention BlockReader::attention() const {
-    Attention attention{.heads = heads()};
+AttentionSizes BlockReader::attention() const {
+    AttentionSizes attention{.heads = heads()};
     attention.kv_heads = kv_heads(attention.heads);
     attention.head_dim = head_dim(attention.heads);
     attention.value_dim = config_.get({"v_head_dim"}).size().value_or(attention.head_dim);
@@ -112,9 +112,34 @@ Attention BlockReader::attention() const {
     } else if (layer_.mixer == Mixer::chunked) {
         attention.chunk = config_.get({"attention_chunk_size"}).size();
     }
+    if (const auto recent = layer_.sizes["attention.window_length"].size()) {
+        attention.window = *recent + layer_.sizes["attention.num_sink_tokens"].size().value_or(0);
+    }
     attention.scale = scale(attention.head_dim);
     attention.softcap = config_.get({"attn_logit_softcapping"}).real();
     return attention;
+}
+
+bool BlockReader::has_sinks() const {
+    if (!config_.reads({"add_swa_attention_sink_bias"})) {
+        return config_.family().has(sinks);
+    }
+    return layer_.mixer == Mixer::sliding ? config_.get({"add_swa_attention_sink_bias"}).flag().value_or(true)
+                                          : config_.is_on("add_full_attention_sink_bias");
+}
+
+bool BlockReader::reuses_index() const {
+    const std::vector<Section> types = config_.get({"indexer_types"}).items();
+    return index_ < types.size() && types[index_].word() == "shared";
+}
+
+bool BlockReader::routes_by_token_id() const {
+    if (!config_.reads({"num_hash_layers"})) {
+        return false;
+    }
+    const std::vector<Section> types = config_.common("mlp_layer_types").items();
+    return index_ < types.size() ? types[index_].word() == "hash_moe"
+                                 : index_ < config_.get({"num_hash_layers"}).size().value_or(0);
 }
 
 bool BlockReader::has_latent_attention() const {
@@ -123,8 +148,8 @@ bool BlockReader::has_latent_attention() const {
     return config_.reads({"kv_lora_rank", "o_lora_rank"}) && (!rank.exists() || rank.has_value());
 }
 
-LatentAttention BlockReader::latent_attention() const {
-    LatentAttention attention{.heads = heads(), .query_rank = config_.get({"q_lora_rank"}).size().value_or(0)};
+LatentSizes BlockReader::latent_attention() const {
+    LatentSizes attention{.heads = heads(), .query_rank = config_.get({"q_lora_rank"}).size().value_or(0)};
     if (config_.reads({"o_lora_rank"})) {
         attention.latent = attention.query_dim = attention.value_dim = config_.get_own({"head_dim"}).need_size();
         attention.output_groups = config_.get_own({"o_groups"}).need_size();
@@ -132,7 +157,7 @@ LatentAttention BlockReader::latent_attention() const {
         divide_heads(attention.heads, "o_groups", attention.output_groups);
         return attention;
     }
-    const u64 rope = config_.get_own({"qk_rope_head_dim"}).size().value_or(0);
+    const u64 rope = attention.rope_dim = config_.get_own({"qk_rope_head_dim"}).size().value_or(0);
     attention.latent = config_.get_own({"kv_lora_rank"}).need_size() + rope;
     attention.query_dim = config_.get_own({"qk_nope_head_dim"}).need_size() + rope;
     attention.value_dim = config_.get_own({"v_head_dim"}).need_size();

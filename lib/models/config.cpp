@@ -27,6 +27,11 @@ constexpr auto synonyms = std::to_array<std::array<std::string_view, 4>>({
     {"num_experts_per_tok", "num_experts_per_token", "experts_per_token", "moe_k"},
     {"n_shared_experts", "num_shared_experts"},
     {"moe_intermediate_size", "expert_intermediate_size"},
+    {"index_n_heads", "sparse_attention_config.sparse_num_index_heads"},
+    {"index_head_dim", "sparse_attention_config.sparse_index_dim"},
+    {"index_block_size", "sparse_attention_config.sparse_block_size"},
+    {"index_topk_blocks", "sparse_attention_config.sparse_topk_blocks"},
+    {"n_groups", "mamba_n_groups"},
 });
 
 /// `key`, then its synonyms.

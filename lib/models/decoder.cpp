@@ -1,213 +1,234 @@
 #include "lib/models/decoder.hpp"
 
-#include "lib/models/blocks.hpp"
+#include "lib/models/layer_parts.hpp"
 #include "splitplan/plan/error.hpp"
 #include "splitplan/plan/names.hpp"
 
-#include <system_error>
+#include <algorithm>
 #include <utility>
 
 namespace splitplan::model {
 
 namespace {
 
-/// Keys that give any model a part which is not listed.
-constexpr auto unlisted_parts = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"vision_config", "the vision encoder"},
-    {"audio_config", "the audio encoder"},
-    {"add_cross_attention", "cross-attention"},
+constexpr std::string_view further_tokens =
+    "the layers that predict further tokens (MTP), which this step does not run";
+
+/// Keys that give any model something which is not listed.
+constexpr auto unlisted_keys = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"vision_config", "the vision encoder, which this step does not run"},
+    {"audio_config", "the audio encoder, which this step does not run"},
     {"alibi", "the ALiBi bias on attention's scores"},
-    {"attention_output_gate", "the gate on attention's output, with its projection"},
     {"dual_chunk_attention_config", "dual chunk attention: attention is listed over the whole context"},
-    {"attn_res_block_size", "the attention over earlier layers' residuals"},
-    {"num_nextn_predict_layers", "the layers that predict further tokens (MTP)"},
-    {"mtp_num_hidden_layers", "the layers that predict further tokens (MTP)"},
-    {"num_mtp_modules", "the layers that predict further tokens (MTP)"},
+    {"num_nextn_predict_layers", further_tokens},
+    {"mtp_num_hidden_layers", further_tokens},
+    {"num_mtp_modules", further_tokens},
 });
 
-class DecoderReader {
-public:
-    explicit DecoderReader(Config config) : config_(std::move(config)) {}
-
-    Decoder read(const std::optional<std::filesystem::path>& folder) && {
-        decoder_.type = config_.type();
-        decoder_.hidden = config_.get_own({"hidden_size", "n_embd", "d_model"}).need_size();
-        decoder_.max_context =
-            config_.get({"n_positions", "max_target_positions", "seq_length", "max_seq_len", "max_position_embeddings"})
-                .size();
-        decoder_.gated = !config_.family().has(ungated);
-        read_dtype();
-        const std::vector<Layer> layers = read_layers(config_);
-        for (u64 index = 0; index < layers.size(); ++index) {
-            config_.select_layer(index);
-            const BlockReader blocks(config_, layers[index], index, layers.size(), decoder_.hidden);
-            read_mixer(blocks, layers[index], index);
-            read_feed_forward(blocks, layers[index], index);
-        }
-        config_.select_layer(std::nullopt);
-        read_embeddings(layers.size());
-        for (const Repeated<std::string>& part : skipped_blocks_) {
-            skip(fmt::format("{} ({} of {} layers)", part.block, part.layers, layers.size()));
-        }
-        name_quantisation(folder);
-        name_other_parts();
-        const std::vector<std::string> assumed = config_.notes();
-        decoder_.notes.insert(decoder_.notes.begin(), assumed.begin(), assumed.end());
-        return std::move(decoder_);
+void name_other_parts(const Config& config, Notes& notes) {
+    const auto skip = [&](std::string_view what) { notes.add(fmt::format("skipped {}", what)); };
+    if (!config.family().skipped.empty()) {
+        skip(config.family().skipped);
     }
-
-private:
-    void skip(std::string_view what) {
-        if (std::string note = fmt::format("skipped {}", what); std::ranges::count(decoder_.notes, note) == 0) {
-            decoder_.notes.push_back(std::move(note));
+    for (const auto& [key, what] : unlisted_keys) {
+        if (config.common(key).is_set()) {
+            skip(what);
         }
     }
-
-    void skip_in_layer(const std::string& what, u64 index) { add_block(skipped_blocks_, what, index); }
-
-    void read_dtype() {
-        const Section type = config_.common(config_.common("dtype").has_value() ? "dtype" : "torch_dtype");
-        const std::string name = type.word();
-        if (name.starts_with("float8") || name == "auto") {
-            skip(fmt::format("the file's type {}", in_quotes(name)));
-        } else if (!name.empty()) {
-            decoder_.dtype = parse_dtype(type.name(), name);
-        }
+    if (config.is_nested() && !config.common("vision_config").is_set() && !config.common("audio_config").is_set()) {
+        skip("any vision or audio encoder around the language model, which this step does not run");
     }
+}
 
-    void read_mixer(const BlockReader& blocks, const Layer& layer, u64 index) {
-        if (layer.mixer == Mixer::none) {
-            return;
-        }
-        if (layer.mixer == Mixer::linear || layer.mixer == Mixer::mamba) {
-            // Newer files call Mamba's layers linear too.
-            const bool is_mamba = layer.mixer == Mixer::mamba || config_.common("mamba_d_state").is_set() ||
-                                  config_.common("ssm_state_size").is_set();
-            skip_in_layer(fmt::format("{}, with its projections",
-                                      is_mamba ? "the Mamba (state-space) block" : "linear attention"),
-                          index);
-        } else if (layer.sizes["attention.replace_with_linear"].is_set()) {
-            skip_in_layer("the linear layer that replaces attention", index);
-        } else if (blocks.has_latent_attention()) {
-            read_latent_attention(blocks.latent_attention(), index);
-        } else {
-            read_attention(blocks.attention(), layer, index);
-        }
+DType choose_dtype(const Config& config, const std::optional<DType>& given, Notes& notes) {
+    const Section type = config.common(config.common("dtype").has_value() ? "dtype" : "torch_dtype");
+    const std::string name = type.word();
+    const bool is_usable = !name.empty() && !name.starts_with("float8") && name != "auto";
+    if (!given && !is_usable) {
+        notes.add("assumed f16, since the file has no usable dtype or torch_dtype; --dtype gives another");
+        return DType::f16;
     }
-
-    void read_latent_attention(const LatentAttention& attention, u64 index) {
-        add_block(decoder_.latent_attention, attention, index);
-        const bool is_grouped = attention.output_groups != 0;
-        skip_in_layer(fmt::format("{}: splitplan has no kernel for keys and values that share a latent of {}",
-                                  is_grouped
-                                      ? "compressed attention"
-                                      : "multi-head latent attention (MLA) and kv_b_proj, which is absorbed into it",
-                                  attention.latent),
-                      index);
-        if (is_grouped) {
-            skip(fmt::format("the grouped product of o_a_proj: one of its {} groups is listed",
-                             attention.output_groups));
-        }
+    const DType dtype = given ? *given : parse_dtype(type.name(), name);
+    if (dtype != DType::f16 && dtype != DType::bf16 && dtype != DType::f32) {
+        refuse("dtype: no model decodes in {} here; give --dtype f16, bf16 or f32", name_of(dtype));
     }
+    return dtype;
+}
 
-    void read_attention(Attention attention, const Layer& layer, u64 index) {
-        std::string reason;
-        if (layer.mixer == Mixer::sparse) {
-            reason = "sparse attention and the indexer that picks its tokens";
-        } else if (layer.sizes["attention.window_length"].is_set()) {
-            reason = "attention with a window_length";
-        } else if (attention.value_dim != attention.head_dim) {
-            reason = fmt::format("attention: splitplan has no kernel for keys of {} with values of {}",
-                                 attention.head_dim, attention.value_dim);
-        }
-        attention.is_listed = reason.empty();
-        if (!attention.is_listed) {
-            skip_in_layer(reason, index);
-        }
-        add_block(decoder_.attention, attention, index);
+/// Quantised operands need 16-bit activations.
+Quantisation choose_quantisation(const Config& config, const std::optional<std::filesystem::path>& folder,
+                                 const Overrides& overrides, DType dtype, Notes& notes) {
+    const Scheme given = scheme_of(overrides.weights.value_or(WeightFormat::none));
+    if (dtype == DType::f32 && (given.is_quantised() || overrides.kv_dtype.value_or(dtype) != dtype)) {
+        refuse("dtype: quantised weights and caches need 16-bit activations; give --dtype f16 or bf16");
     }
+    Notes unheeded;
+    Quantisation own = read_quantisation(config, folder, overrides.weights ? unheeded : notes);
+    if (dtype != DType::f32 && !overrides.weights) {
+        return own;
+    }
+    Quantisation chosen;
+    if (dtype != DType::f32) {
+        chosen.usual = given;
+        chosen.cache = own.cache;
+    } else if (own.quantises() && !overrides.weights) {
+        notes.add("skipped the quantisation, which needs 16-bit activations; give --dtype f16 or bf16");
+    }
+    return chosen;
+}
 
-    void read_feed_forward(const BlockReader& blocks, const Layer& layer, u64 index) {
-        if (layer.feed_forward == FeedForward::none) {
-            return;
+/// What joins a block's output to the residual stream.
+void add_residual(PartList& parts, u64 index) {
+    Config& config = parts.config();
+    const double hidden = real(parts.hidden().count);
+    parts.elementwise(3 * hidden, false);
+    if (const auto count = config.get({"hc_mult"}).size()) {
+        const double streams = real(*count);
+        parts.add(Unlisted{.what = "the hyper-connections",
+                           .per_step = (2 + streams) * streams * streams * hidden * sizeof(float),
+                           .per_token = parts.bytes_of(3 * streams * hidden)});
+    }
+    if (const auto block = config.common("attn_res_block_size").size()) {
+        parts.add(Unlisted{.what = "the attention over earlier layers' residuals",
+                           .per_token = parts.bytes_of(real(index / *block + 2) * hidden)});
+    }
+}
+
+void add_mixer(PartList& parts, const BlockReader& blocks) {
+    Config& config = parts.config();
+    const Layer& layer = blocks.layer();
+    if (layer.mixer == Mixer::linear || layer.mixer == Mixer::mamba) {
+        add_recurrence(parts, layer.mixer);
+    } else if (layer.sizes["attention.replace_with_linear"].is_set()) {
+        parts.weight("mixer_linear", {"self_attn", "linear_attn"}, {parts.hidden()}, parts.hidden());
+    } else {
+        add_attention(parts, blocks);
+    }
+    if (config.common("attention_output_gate").is_set()) {
+        parts.add(Unlisted{"the gate on attention's output, with its projection"});
+    }
+    if (config.reads({"max_source_positions"}) || config.common("add_cross_attention").is_set()) {
+        const double hidden = real(parts.hidden().count);
+        const double keys = real(config.get({"max_source_positions"}).size().value_or(0));
+        parts.add(Unlisted{.what = "cross-attention, with its projections",
+                           .per_step = keys != 0 ? parts.bytes_of(2 * hidden * hidden) : 0,
+                           .per_sequence = parts.bytes_of(2 * keys * hidden),
+                           .is_shared = true});
+    }
+}
+
+/// Whether the feed-forward block takes what attention's norm gave.
+bool shares_norm(Config& config) {
+    const bool is_parallel = config.family().has(parallel_blocks) || config.is_on("use_parallel_residual");
+    return is_parallel && config.get({"parallel_attn"}).flag().value_or(true) &&
+           !config.is_on("new_decoder_architecture");
+}
+
+void add_layer(PartList& parts, const BlockReader& blocks, u64 index) {
+    Config& config = parts.config();
+    const Layer& layer = blocks.layer();
+    const auto norm_if = [&](bool has_it, std::string_view name) {
+        if (has_it) {
+            parts.norm(name);
         }
+    };
+    const bool norms_before = !config.family().has(no_norms_before);
+    const bool norms_after = config.family().has(norms_after_blocks);
+    if (layer.mixer != Mixer::none) {
+        norm_if(norms_before, "input_norm");
+        add_mixer(parts, blocks);
+        norm_if(norms_after, "post_attn_norm");
+        add_residual(parts, index);
+    }
+    if (layer.feed_forward != FeedForward::none) {
+        norm_if(norms_before && !shares_norm(config), "mlp_norm");
         if (layer.sizes["ffn.replace_with_linear"].is_set()) {
-            skip_in_layer("the linear layer that replaces the feed-forward block", index);
-            return;
+            parts.weight("mlp_linear", {"mlp", "linear_mlp"}, {parts.hidden()}, parts.hidden());
+        } else {
+            add_feed_forward(parts, blocks);
         }
-        if (layer.feed_forward == FeedForward::dense || config_.family().has(dense_beside_experts)) {
-            add_block(decoder_.dense_widths, blocks.dense_width(), index);
-        }
-        if (layer.feed_forward == FeedForward::experts) {
-            const Experts experts = blocks.experts();
-            add_block(decoder_.experts, experts, index);
-            skip(
-                fmt::format("the routing and the grouped product of the {} experts: one expert is listed, with an even "
-                            "share of the tokens",
-                            experts.count));
+        norm_if(norms_after, "post_mlp_norm");
+        add_residual(parts, index);
+    }
+    if (const auto size = config.get({"hidden_size_per_layer_input"}).size()) {
+        parts.weight("per_layer_input_gate", {"", "per_layer_input_gate"}, {{*size}}, parts.hidden());
+        parts.weight("per_layer_projection", {"", "per_layer_projection"}, {parts.hidden()}, {*size});
+        parts.norm("per_layer_norm");
+    }
+}
+
+void add_layers(const Checkpoint& checkpoint, std::span<const Layer> layers, std::vector<Stage>& stages) {
+    for (u64 index = 0; index < layers.size(); ++index) {
+        checkpoint.config.select_layer(index);
+        PartList list(checkpoint, index);
+        add_layer(list, BlockReader(checkpoint.config, layers[index], index, layers.size(), checkpoint.hidden), index);
+        std::vector<Part> parts = std::move(list).take();
+        if (const auto same = std::ranges::find(stages, parts, &Stage::parts); same != stages.end()) {
+            ++same->layers;
+        } else {
+            stages.push_back({std::move(parts), index});
         }
     }
+    checkpoint.config.select_layer(std::nullopt);
+}
 
-    void read_embeddings(u64 layers) {
-        const u64 hidden = decoder_.hidden;
-        decoder_.vocabulary = config_.get_own({"vocab_size", "padded_vocab_size"}).size().value_or(0);
-        if (decoder_.vocabulary == 0) {
-            skip("the vocabulary's projection and argmax: the file has no vocab_size");
-        }
-        decoder_.embedding = config_.get({"word_embed_proj_dim"}).size().value_or(hidden);
-        Blocks<Projection>& projections = decoder_.projections;
-        if (decoder_.embedding != hidden) {
-            projections.push_back({{"project_in", hidden, decoder_.embedding}, 0, 1});
-            projections.push_back({{"project_out", decoder_.embedding, hidden}, 0, 1});
-        }
-        if (const auto size = config_.get({"hidden_size_per_layer_input"}).size()) {
-            projections.push_back({{"per_layer_model_projection", layers * *size, hidden}, 0, 1});
-            projections.push_back({{"per_layer_input_gate", *size, hidden}, 0, layers});
-            projections.push_back({{"per_layer_projection", hidden, *size}, 0, layers});
-        }
+/// `embedding` is the size of the vocabulary's vectors.
+Stage stage_before_layers(const Checkpoint& checkpoint, u64 layers, u64 embedding) {
+    PartList parts(checkpoint, std::nullopt);
+    parts.elementwise(2 * real(embedding), false);
+    if (embedding != checkpoint.hidden) {
+        parts.weight("project_in", {}, {parts.hidden()}, {embedding});
     }
-
-    void name_quantisation(const std::optional<std::filesystem::path>& folder) {
-        const auto name = [&](std::string_view source) {
-            skip(fmt::format("the quantisation in {}: weights and caches are listed unquantised", source));
-        };
-        for (const std::string_view key :
-             {"quantization_config", "compression_config", "quantization", "quantization_bit"}) {
-            if (const Section quantisation = config_.common(key); quantisation.is_set()) {
-                name(quantisation.name());
-            }
-        }
-        for (const std::string_view file : {"hf_quant_config.json", "quantize_config.json", "quant_config.json"}) {
-            if (std::error_code ignored; folder && std::filesystem::exists(*folder / file, ignored)) {
-                name(file);
-            }
-        }
+    if (const auto size = checkpoint.config.get({"hidden_size_per_layer_input"}).size()) {
+        parts.weight("per_layer_model_projection", {}, {{layers, *size}}, parts.hidden());
     }
+    return {std::move(parts).take()};
+}
 
-    void name_other_parts() {
-        if (!config_.family().skipped.empty()) {
-            skip(config_.family().skipped);
-        }
-        for (const auto& [key, what] : unlisted_parts) {
-            if (config_.common(key).is_set()) {
-                skip(what);
-            }
-        }
-        if (config_.is_nested() && !config_.common("vision_config").is_set() &&
-            !config_.common("audio_config").is_set()) {
-            skip("any vision or audio encoder around the language model");
-        }
+Stage stage_after_layers(const Checkpoint& checkpoint, u64 vocabulary, u64 embedding) {
+    PartList parts(checkpoint, std::nullopt);
+    parts.norm("final_norm");
+    if (embedding != checkpoint.hidden) {
+        parts.weight("project_out", {}, {{embedding}}, parts.hidden());
     }
-
-    Config config_;
-    Decoder decoder_;
-    Blocks<std::string> skipped_blocks_;
-};
+    if (vocabulary == 0) {
+        parts.add(Unlisted{"the vocabulary's projection and argmax, since the file has no vocab_size"});
+    } else {
+        parts.weight("lm_head", {"", "lm_head", Role::head}, {{vocabulary, 1, Sharing::padded, "the vocabulary"}},
+                     {embedding});
+    }
+    return {std::move(parts).take()};
+}
 
 } // namespace
 
-Decoder read_decoder(std::streambuf& input, const std::optional<std::filesystem::path>& folder, const Family* like) {
-    return DecoderReader(Config(Section::parse(input), like)).read(folder);
+Decoder read_decoder(std::streambuf& input, const std::optional<std::filesystem::path>& folder,
+                     const Overrides& overrides) {
+    Config config(Section::parse(input), overrides.like);
+    Notes notes;
+    const u64 hidden = config.get_own({"hidden_size", "n_embd", "d_model"}).need_size();
+    const std::vector<Layer> layers = read_layers(config);
+    Decoder decoder{
+        .type = config.type(),
+        .dtype = choose_dtype(config, overrides.dtype, notes),
+        .layers = layers.size(),
+        .vocabulary = config.get_own({"vocab_size", "padded_vocab_size"}).size().value_or(0),
+        .max_context =
+            config.get({"n_positions", "max_target_positions", "seq_length", "max_seq_len", "max_position_embeddings"})
+                .size()};
+    const Quantisation quantisation = choose_quantisation(config, folder, overrides, decoder.dtype, notes);
+    decoder.kv_dtype = overrides.kv_dtype ? overrides.kv_dtype : cache_dtype_for(quantisation.cache, notes);
+
+    const Checkpoint checkpoint{config, quantisation, notes, hidden, decoder.dtype};
+    const u64 embedding = config.get({"word_embed_proj_dim"}).size().value_or(hidden);
+    decoder.stages.push_back(stage_before_layers(checkpoint, layers.size(), embedding));
+    add_layers(checkpoint, layers, decoder.stages);
+    decoder.stages.push_back(stage_after_layers(checkpoint, decoder.vocabulary, embedding));
+
+    name_other_parts(config, notes);
+    decoder.notes = config.notes();
+    decoder.notes.insert(decoder.notes.end(), notes.lines().begin(), notes.lines().end());
+    return decoder;
 }
 
 } // namespace splitplan::model

@@ -26,6 +26,15 @@ enum Trait : unsigned {              // NOLINT(performance-enum-size): combined 
     dense_beside_experts = 1U << 7U, ///< A layer with experts has its dense block too.
     one_shared_expert = 1U << 8U,
     gated_shared_expert = 1U << 9U, ///< One number for each token scales the shared expert.
+    f32_router = 1U << 10U,         ///< The experts' scores are f32, whatever the model's type.
+    sinks = 1U << 11U,
+    layer_norms = 1U << 12U, ///< In place of RMS norms.
+    norms_after_blocks = 1U << 13U,
+    no_norms_before = 1U << 14U,
+    parallel_blocks = 1U << 15U, ///< Attention and the feed-forward block take the output of one norm.
+    qk_norms = 1U << 16U,        ///< Each head of the queries and the keys is normalised.
+    whole_qk_norms = 1U << 17U,  ///< The same, over all heads at once.
+    value_norm = 1U << 18U,
 };
 
 /// The keys whose defaults are `Family::sizes`.
@@ -50,6 +59,9 @@ struct Family {
     [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
     [[nodiscard]] Defaults defaults() const;
 };
+
+/// Of a text that spaces part.
+std::vector<std::string_view> words_of(std::string_view text);
 
 std::span<const Family> families();
 /// `type` is in canonical form. Null if it is unknown.

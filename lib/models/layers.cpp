@@ -27,7 +27,7 @@ constexpr auto layer_names = std::to_array<LayerName>({
     {"minimax_m3_sparse", Mixer::sparse},
     {"deepseek_sparse_attention", Mixer::sparse},
     {"compressed_sparse_attention", Mixer::sparse},
-    {"heavily_compressed_attention", Mixer::sparse},
+    {"heavily_compressed_attention", Mixer::compressed},
     {"linear_attention", Mixer::linear},
     {"mamba", Mixer::mamba},
     {"M", Mixer::mamba},
@@ -70,7 +70,7 @@ std::vector<Section> by_layer(const Section& list, u64 layers) {
 /// The key that describes each layer: the family's own, or the one that transformers has for all.
 Section list_of_layers(Config& config) {
     const Section own = config.get({"block_configs", "hybrid_override_pattern", "hybrid_layer_pattern",
-                                    "sparse_attention_config.sparse_attention_freq"});
+                                    "sparse_attention_config.sparse_attention_freq", "compress_ratios"});
     for (const Section& list : {own, config.common("layer_types"), config.common("layers_block_type")}) {
         if (list.is_set()) {
             return list;
@@ -99,6 +99,9 @@ std::vector<Layer> listed_layers(const Config& config, const Section& list) {
             layers.push_back({.mixer = is_on(item) ? Mixer::sliding : Mixer::full});
         } else if (list.name().ends_with("sparse_attention_freq")) {
             layers.push_back({.mixer = is_on(item) ? Mixer::sparse : Mixer::full});
+        } else if (list.name().ends_with("compress_ratios")) {
+            constexpr std::array mixers{Mixer::sliding, Mixer::sparse, Mixer::compressed};
+            layers.push_back({.mixer = mixers[find_name(item.name(), item.word(), name_list<"0", "4", "128">)]});
         } else {
             layers.push_back(layer_named(item.name(), item.text().value_or("null")));
         }
@@ -115,6 +118,9 @@ Mixer mixer_by_rule(Config& config, u64 layer, std::span<const Section> has_rope
     if (config.reads({"attn_layer_period"})) {
         const u64 offset = config.get({"attn_layer_offset"}).size().value_or(0);
         return layer % config.get({"attn_layer_period"}).need_size() == offset ? Mixer::full : Mixer::mamba;
+    }
+    if (config.reads({"compress_ratios"})) {
+        return layer > 1 && ends_period(2) ? Mixer::sparse : Mixer::compressed;
     }
     if (config.reads({"use_sliding_window"}) && !config.is_on("use_sliding_window")) {
         return Mixer::full;

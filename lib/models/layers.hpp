@@ -9,7 +9,7 @@
 namespace splitplan::model {
 
 /// How a layer mixes tokens.
-enum class Mixer : std::uint8_t { none, full, sliding, chunked, sparse, linear, mamba };
+enum class Mixer : std::uint8_t { none, full, sliding, chunked, sparse, compressed, linear, mamba };
 
 enum class FeedForward : std::uint8_t { none, dense, experts };
 

@@ -1,10 +1,15 @@
 #include "lib/models/problems.hpp"
 
+#include "lib/models/calls.hpp"
+#include "splitplan/json/problem.hpp"
+#include "splitplan/json/profile.hpp"
 #include "splitplan/plan/error.hpp"
-#include "splitplan/plan/names.hpp"
+#include "splitplan/plan/planning.hpp"
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <list>
 #include <map>
 #include <set>
 #include <utility>
@@ -13,218 +18,162 @@ namespace splitplan::model {
 
 namespace {
 
-/// Projections are fused and sharded as serving engines do it: the first of a pair by outputs, the second by inputs.
+/// The heads of an attention problem, which a note must give since the problem is not printed.
+std::string describe_heads(const Json& keys) {
+    return keys.contains("heads") ? fmt::format(" ({} heads and {} KV heads of {})", keys["heads"].dump(),
+                                                keys["kv_heads"].dump(), keys["head_dim"].dump())
+                                  : "";
+}
+
+/// Wide heads may be valid and yet not fit a GPU's shared memory, of which no built-in profile has less than this one.
+Problem plannable(const Json& keys) {
+    static const Profile least_shared_memory = load_profile("mi300x");
+    Problem problem = problem_from_json(keys);
+    if (keys.contains("head_dim")) {
+        static_cast<void>(make_plan(problem, least_shared_memory));
+    }
+    return problem;
+}
+
+/// Bytes that a step moves, some of which depend on its context.
+struct Traffic {
+    double always = 0;
+    double per_key = 0;
+    std::map<u64, double> in_context;
+
+    void add(const std::optional<u64>& context, double bytes) { (context ? in_context[*context] : always) += bytes; }
+
+    [[nodiscard]] double at(u64 context) const {
+        const auto own = in_context.find(context);
+        return always + per_key * real(context) + (own != in_context.end() ? own->second : 0);
+    }
+};
+
 class Lister {
 public:
-    Lister(const Decoder& decoder, const Step& step, const Listener& listener)
-        : decoder_(decoder), step_(step), listener_(listener) {}
+    Lister(const Decoder& decoder, const Step& step, Notes& notes) : decoder_(decoder), step_(step) {
+        const CallMaker maker(decoder, step, notes);
+        for (const Stage& stage : decoder.stages) {
+            std::vector<Call> calls;
+            for (const Part& part : stage.parts) {
+                std::ranges::move(maker.calls_of(part), std::back_inserter(calls));
+            }
+            merge(std::move(calls), stage);
+            count_unlisted(stage);
+        }
+        if (decoder.vocabulary != 0) {
+            merge({maker.argmax()}, {});
+        }
+    }
 
-    void list(DType dtype) {
-        each(decoder_.attention, &Lister::list_qkv);
-        for (const u64 context : step_.contexts) {
-            context_ = context;
-            each(decoder_.attention, &Lister::list_full_attention);
-            each(decoder_.attention, &Lister::list_local_attention);
+    std::vector<Json> problems() {
+        std::vector<Json> listed;
+        for (const auto& [call, first_layer, count] : entries_) {
+            const bool varies = variants_[{call.part, call.context}] > 1;
+            const std::string part = varies ? fmt::format("{}-layer{}", call.part, first_layer) : call.part;
+            Json problem{{"name", full_name(part, call.context)}};
+            problem.update(call.keys);
+            problem["count"] = count;
+            try {
+                all_.add(call.context, real(count) * real(bytes_moved(plannable(problem))));
+                listed.push_back(std::move(problem));
+            } catch (const Error& error) {
+                const std::string what = fmt::format("{}: {}{}", part, error.what(), describe_heads(call.keys));
+                all_.add(call.context, real(count) * call.rough_bytes);
+                omitted_[what].traffic.add(call.context, real(count) * call.rough_bytes);
+            }
         }
-        each(decoder_.attention, &Lister::list_output);
-        each(decoder_.latent_attention, &Lister::list_latent_attention);
-        each(decoder_.dense_widths, &Lister::list_dense);
-        each(decoder_.experts, &Lister::list_experts);
-        each(decoder_.projections, &Lister::list_projection);
-        if (decoder_.vocabulary != 0) {
-            gemm("lm_head", step_.batch, share("the vocabulary", decoder_.vocabulary), decoder_.embedding);
-            // The logits are gathered before a token is chosen.
-            add("argmax", "", {{"op", "argmax"}, {"shape", {step_.batch, decoder_.vocabulary}}, {"axes", {1}}});
-        }
-        for (const Entry& entry : entries_) {
-            give(entry, dtype);
+        return listed;
+    }
+
+    /// After `problems`.
+    void report(Omissions& omissions) const {
+        for (const auto& [what, omitted] : omitted_) {
+            const bool is_minor = what == elementwise_work;
+            const std::string text = omitted.layers > 1 && !is_minor
+                                         ? fmt::format("{} ({} of {} layers)", what, omitted.layers, decoder_.layers)
+                                         : what;
+            const Traffic& traffic = omitted.traffic;
+            for (const u64 context : step_.contexts) {
+                if (const double bytes = traffic.at(context); bytes > 0 || traffic.in_context.empty()) {
+                    omissions.add(text, bytes > 0 ? std::optional(bytes / all_.at(context)) : std::nullopt, is_minor);
+                }
+            }
         }
     }
 
 private:
-    struct Entry {
-        std::string part;
-        std::string detail;
-        u64 first_layer;
-        Json keys;
+    struct Entry { // NOLINT(bugprone-exception-escape): as any holder of a Json.
+        Call call;
+        u64 first_layer = 0;
+        u64 count = 0;
+    };
+    struct Omitted {
+        Traffic traffic;
+        u64 layers = 0;
     };
 
-    template <class Block>
-    void each(const Blocks<Block>& blocks, void (Lister::*list_block)(const Block&)) {
-        for (const Repeated<Block>& repeated : blocks) {
-            layer_ = repeated.first_layer;
-            (this->*list_block)(repeated.block);
+    /// A call that no earlier stage has goes just before the next one that some stage has, so that the list keeps the
+    /// order of every kind of layer.
+    void merge(std::vector<Call> calls, const Stage& stage) {
+        std::list<Entry> fresh;
+        for (Call& call : calls) {
+            const auto [place, is_new] = places_.try_emplace(full_name(call.part, call.context) + call.keys.dump());
+            if (is_new) {
+                ++variants_[{call.part, call.context}];
+                place->second = fresh.insert(fresh.end(), {std::move(call), stage.first_layer});
+            } else {
+                entries_.splice(place->second, fresh);
+            }
+            place->second->count += checked_multiply(stage.layers, place->second->call.repeats, "batch");
+        }
+        entries_.splice(entries_.end(), fresh);
+    }
+
+    void count_unlisted(const Stage& stage) {
+        std::set<std::string_view> in_stage;
+        for (const Part& part : stage.parts) {
+            const Unlisted* const work = std::get_if<Unlisted>(&part);
+            if (work == nullptr) {
+                continue;
+            }
+            Omitted& omitted = omitted_[std::string(work->what)];
+            omitted.layers += in_stage.insert(work->what).second ? stage.layers : 0;
+            const double times = real(stage.layers) / real(work->is_shared ? step_.gpus.tensor : 1);
+            for (Traffic* const traffic : {&omitted.traffic, &all_}) {
+                traffic->always += times * (work->per_step + work->per_sequence * real(step_.batch) +
+                                            work->per_token * real(step_.tokens()));
+                traffic->per_key += times * work->per_key * real(step_.batch);
+            }
         }
     }
 
-    /// Heads divide evenly, or are fewer than the GPUs and copied.
-    [[nodiscard]] u64 shard(u64 heads) const { return ceil_div(heads, step_.tensor_parallel); }
-
-    [[nodiscard]] u64 share(std::string_view what, u64 size) const {
-        if (size % step_.tensor_parallel != 0) {
-            listener_.note(fmt::format("assumed that {} of {} is padded to share it among {} GPUs", what, size,
-                                       step_.tensor_parallel));
-        }
-        return shard(size);
-    }
-
-    void add(const std::string& part, const std::string& detail, const Json& keys) {
-        if (variants_[part + detail].insert(keys.dump()).second) {
-            entries_.push_back({part, detail, layer_, keys});
-        }
-    }
-
-    void give(const Entry& entry, DType dtype) const {
-        const u64 gpus = step_.tensor_parallel;
-        const bool varies = variants_.at(entry.part + entry.detail).size() > 1;
-        const std::string part = varies ? fmt::format("{}-layer{}", entry.part, entry.first_layer) : entry.part;
-        Json problem{{"name", fmt::format("{}{}{}-b{}{}{}", decoder_.type, decoder_.type.empty() ? "" : "-", part,
-                                          step_.batch, entry.detail, gpus > 1 ? fmt::format("-tp{}", gpus) : "")}};
-        problem.update(entry.keys);
-        problem["dtype"] = name_of(dtype);
-        listener_.problem(part, problem);
-    }
-
-    void gemm(const std::string& part, u64 m, u64 n, u64 k) {
-        add(part, "", {{"op", "gemm"}, {"m", m}, {"n", n}, {"k", k}});
-    }
-
-    void list_qkv(const Attention& attention) {
-        const u64 queries = checked_multiply(shard(attention.heads), attention.head_dim, "head_dim");
-        const u64 cached =
-            (attention.projects_keys ? attention.head_dim : 0) + (attention.projects_values ? attention.value_dim : 0);
-        gemm(cached != 0 ? "qkv_proj" : "q_proj", step_.batch,
-             (attention.has_gate ? 2 : 1) * queries + checked_multiply(shard(attention.kv_heads), cached, "head_dim"),
-             decoder_.hidden);
-    }
-
-    [[nodiscard]] Json attention_keys(const Attention& attention) const {
-        Json keys{{"op", "attention"},
-                  {"batch", step_.batch},
-                  {"heads", shard(attention.heads)},
-                  {"kv_heads", shard(attention.kv_heads)},
-                  {"head_dim", attention.head_dim},
-                  {"kv_len", context_}};
-        if (attention.scale) {
-            keys["scale"] = *attention.scale;
-        }
-        if (attention.softcap) {
-            keys["softcap"] = *attention.softcap;
-        }
-        return keys;
-    }
-
-    [[nodiscard]] std::string context_detail() const { return fmt::format("-c{}", context_); }
-
-    void list_full_attention(const Attention& attention) {
-        if (attention.is_listed && !attention.window && !attention.chunk) {
-            add("attention", context_detail(), attention_keys(attention));
-        }
-    }
-
-    void list_local_attention(const Attention& attention) {
-        const auto window = attention.chunk ? (context_ - 1) % *attention.chunk + 1 : attention.window;
-        if (!attention.is_listed || !window) {
-            return;
-        }
-        Json keys = attention_keys(attention);
-        // A window that holds the whole context makes the same problem as none.
-        if (*window < context_ || !variants_["attention" + context_detail()].contains(keys.dump())) {
-            keys["window"] = *window;
-            add(attention.chunk ? "chunked_attention" : "sliding_attention", context_detail(), keys);
-        }
-    }
-
-    void list_output(const Attention& attention) {
-        gemm("o_proj", step_.batch, decoder_.hidden, shard(attention.heads) * attention.value_dim);
-    }
-
-    void list_latent_attention(const LatentAttention& attention) {
-        const u64 queries = shard(attention.heads) * attention.query_dim;
-        const u64 values = shard(attention.heads) * attention.value_dim;
-        if (attention.query_rank == 0) {
-            gemm("q_proj", step_.batch, queries, decoder_.hidden);
-        } else {
-            gemm("q_a_proj", step_.batch, attention.query_rank, decoder_.hidden);
-            gemm("q_b_proj", step_.batch, queries, attention.query_rank);
-        }
-        gemm("kv_a_proj", step_.batch, attention.latent, decoder_.hidden);
-        if (attention.has_gate) {
-            gemm("g_proj", step_.batch, values, decoder_.hidden);
-        }
-        if (attention.output_groups == 0) {
-            gemm("o_proj", step_.batch, decoder_.hidden, values);
-        } else {
-            const u64 groups = shard(attention.output_groups);
-            gemm("o_a_proj", step_.batch, attention.output_rank, values / groups);
-            gemm("o_b_proj", step_.batch, decoder_.hidden, groups * attention.output_rank);
-        }
-    }
-
-    void list_feed_forward(const std::string& prefix, u64 tokens, u64 inputs, u64 width) {
-        if (width != 0) {
-            const u64 own = share("the feed-forward width", width);
-            gemm(prefix + (decoder_.gated ? "gate_up_proj" : "up_proj"), tokens, (decoder_.gated ? 2 : 1) * own,
-                 inputs);
-            gemm(prefix + "down_proj", tokens, inputs, own);
-        }
-    }
-
-    void list_dense(const u64& width) { list_feed_forward("", step_.batch, decoder_.hidden, width); }
-
-    void list_experts(const Experts& experts) {
-        gemm("router", step_.batch, experts.count, decoder_.hidden);
-        if (experts.latent != 0) {
-            gemm("latent_in_proj", step_.batch, experts.latent, decoder_.hidden);
-            gemm("latent_out_proj", step_.batch, decoder_.hidden, experts.latent);
-        }
-        const u64 visits = checked_multiply(step_.batch, experts.per_token, "batch");
-        list_feed_forward("expert_", ceil_div(visits, experts.count),
-                          experts.latent != 0 ? experts.latent : decoder_.hidden, experts.width);
-        list_feed_forward("shared_expert_", step_.batch, decoder_.hidden, experts.shared_width);
-        if (experts.has_shared_gate) {
-            gemm("shared_expert_gate", step_.batch, 1, decoder_.hidden);
-        }
-    }
-
-    void list_projection(const Projection& projection) {
-        gemm(std::string(projection.name), step_.batch, projection.outputs, projection.inputs);
+    [[nodiscard]] std::string full_name(const std::string& part, const std::optional<u64>& context) const {
+        const auto detail = [](std::string_view mark, u64 value, u64 usual) {
+            return value != usual ? fmt::format("-{}{}", mark, value) : "";
+        };
+        return fmt::format("{}{}{}-b{}{}{}{}{}", decoder_.type, decoder_.type.empty() ? "" : "-", part, step_.batch,
+                           detail("c", context.value_or(0), 0), detail("d", step_.draft_tokens, 0),
+                           detail("tp", step_.gpus.tensor, 1), detail("ep", step_.gpus.expert, 1));
     }
 
     const Decoder& decoder_;
     const Step& step_;
-    const Listener& listener_;
-    u64 layer_ = 0; ///< The first that has the block being listed.
-    u64 context_ = 0;
-    std::vector<Entry> entries_;
-    std::map<std::string, std::set<std::string>> variants_; ///< The distinct problems that each name stands for.
+    std::list<Entry> entries_;
+    /// No part comes twice in one stage, so these point into `entries_` by the time that they are found.
+    std::map<std::string, std::list<Entry>::iterator> places_;
+    std::map<std::pair<std::string, std::optional<u64>>, u64> variants_; ///< The problems that a name stands for.
+    std::map<std::string, Omitted> omitted_;
+    Traffic all_;
 };
-
-void check_divides(u64 gpus, u64 count, std::string_view what) {
-    if (count % gpus != 0) {
-        refuse("tp: {} does not divide the model's {} {}; give a divisor", gpus, count, what);
-    }
-}
 
 } // namespace
 
-void check_tensor_parallel(const Decoder& decoder, u64 gpus) {
-    for (const Repeated<LatentAttention>& repeated : decoder.latent_attention) {
-        check_divides(gpus, repeated.block.heads, "attention heads");
-        check_divides(gpus, repeated.block.output_groups, "groups of heads");
-    }
-    for (const Repeated<Attention>& repeated : decoder.attention) {
-        check_divides(gpus, repeated.block.heads, "attention heads");
-        // With more GPUs than KV heads, each KV head is copied to several.
-        if (const u64 kv_heads = repeated.block.kv_heads; kv_heads % gpus != 0 && gpus % kv_heads != 0) {
-            refuse("tp: {} GPUs cannot share {} KV heads evenly; give a divisor or a multiple", gpus, kv_heads);
-        }
-    }
-}
-
-void for_each_problem(const Decoder& decoder, DType dtype, const Step& step, const Listener& listener) {
-    check_tensor_parallel(decoder, step.tensor_parallel);
-    Lister(decoder, step, listener).list(dtype);
+std::vector<Json> list_problems(const Decoder& decoder, const Step& step, Notes& notes, Omissions& omissions) {
+    Lister lister(decoder, step, notes);
+    std::vector<Json> problems = lister.problems();
+    lister.report(omissions);
+    return problems;
 }
 
 } // namespace splitplan::model

@@ -100,11 +100,15 @@ Section Section::operator[](std::string_view path) const {
     return section;
 }
 
-Section Section::member(const std::string& key) const {
-    Section child(name_.empty() ? key : fmt::format("{}.{}", name_, key), nullptr);
-    if (has_value() && !value_->is_object()) {
+void Section::require_object() const {
+    if (has_value() && !is_object()) {
         refuse("{}: not a JSON object; write it as {{\"key\": value, ...}}", name_);
     }
+}
+
+Section Section::member(const std::string& key) const {
+    Section child(name_.empty() ? key : fmt::format("{}.{}", name_, key), nullptr);
+    require_object();
     if (has_value() && value_->contains(key)) {
         child.value_ = {value_, &value_->at(key)};
     }
@@ -119,6 +123,8 @@ bool Section::is_set() const {
 }
 
 bool Section::is_list() const { return exists() && value_->is_array(); }
+
+bool Section::is_object() const { return exists() && value_->is_object(); }
 
 std::optional<std::string> Section::text() const {
     if (!has_value()) {
@@ -153,17 +159,33 @@ std::optional<double> Section::real() const { return parse_if_given(name_, text(
 std::optional<bool> Section::flag() const { return parse_if_given(name_, text(), parse_flag); }
 
 std::vector<Section> Section::items() const {
+    if (has_value() && !is_list()) {
+        refuse("{}: not a list; write it as [...]", name_);
+    }
+    checked_layer_count(name_, has_value() ? value_->size() : 0);
+    return all_items();
+}
+
+std::vector<Section> Section::all_items() const {
+    if (!is_list()) {
+        return has_value() ? std::vector{*this} : std::vector<Section>();
+    }
     std::vector<Section> items;
-    if (has_value()) {
-        if (!is_list()) {
-            refuse("{}: not a list; write it as [...]", name_);
-        }
-        items.reserve(checked_layer_count(name_, value_->size()));
-        for (const nlohmann::json& item : *value_) {
-            items.push_back({fmt::format("{}[{}]", name_, items.size()), {value_, &item}});
-        }
+    for (const nlohmann::json& item : *value_) {
+        items.push_back({fmt::format("{}[{}]", name_, items.size()), {value_, &item}});
     }
     return items;
+}
+
+std::vector<std::pair<std::string, Section>> Section::members() const {
+    require_object();
+    std::vector<std::pair<std::string, Section>> members;
+    if (has_value()) {
+        for (const auto& [key, value] : value_->items()) {
+            members.emplace_back(key, Section(fmt::format("{}[{}]", name_, in_quotes(key)), {value_, &value}));
+        }
+    }
+    return members;
 }
 
 std::vector<std::string> Section::keys() const {

@@ -9,6 +9,7 @@
 #include <streambuf>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace splitplan::model {
@@ -26,6 +27,8 @@ public:
     /// `path` may go through objects, as in `attn_config.kv_n_heads`.
     [[nodiscard]] Section operator[](std::string_view path) const;
 
+    /// The same value under another name in messages.
+    [[nodiscard]] Section named(std::string_view name) const { return {std::string(name), value_}; }
     [[nodiscard]] const std::string& name() const { return name_; }
     /// Whether the file has the key, even as null.
     [[nodiscard]] bool exists() const { return value_ != nullptr; }
@@ -33,6 +36,7 @@ public:
     /// Python's truth: not null, false, zero or empty.
     [[nodiscard]] bool is_set() const;
     [[nodiscard]] bool is_list() const;
+    [[nodiscard]] bool is_object() const;
 
     [[nodiscard]] std::optional<std::string> text() const;
     /// In canonical form; empty if there is no value.
@@ -47,9 +51,14 @@ public:
     [[nodiscard]] std::vector<Section> items() const;
     /// The keys of an object that has at most one for each layer.
     [[nodiscard]] std::vector<std::string> keys() const;
+    /// A list of any length. A lone value is a list of one.
+    [[nodiscard]] std::vector<Section> all_items() const;
+    /// An object of any size, whose keys may hold dots.
+    [[nodiscard]] std::vector<std::pair<std::string, Section>> members() const;
 
 private:
     Section(std::string name, std::shared_ptr<const nlohmann::json> value);
+    void require_object() const;
     [[nodiscard]] Section member(const std::string& key) const;
 
     std::string name_;

@@ -13,7 +13,7 @@ namespace splitplan {
 
 enum class ColumnKind : std::uint8_t {
     plain,
-    remark,  ///< On how the split was chosen. A table leaves it out if no row has it.
+    remark,  ///< What few records have, such as how the split was chosen. A table leaves it out if no row has it.
     problem, ///< The keys that no other column shows: one cell of a table, and in CSV a column for each key.
 };
 
