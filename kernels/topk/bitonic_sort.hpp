@@ -31,16 +31,21 @@ public:
                 run.at[at] = at * threads + thread < count ? list[at * threads + thread] : 0;
             }
             run.sort();
+            SPLITPLAN_UNROLL_BY(1)
+            for (u32 sorted = 1; sorted < wave; sorted *= 2) {
+                meet_in_wave<true>(run, 2 * sorted - 1, sorted);
+                finish_merge(run, sorted / 2);
+            }
         }
         SPLITPLAN_UNROLL_BY(1)
-        for (u32 sorted = 1; sorted < threads; sorted *= 2) {
-            meet<true>(run, 2 * sorted - 1, sorted, exchange, takes_part);
+        for (u32 sorted = wave; sorted < threads; sorted *= 2) {
+            meet_in_block<true>(run, 2 * sorted - 1, sorted, exchange, takes_part);
             SPLITPLAN_UNROLL_BY(1)
-            for (u32 apart = sorted / 2; apart != 0; apart /= 2) {
-                meet<false>(run, apart, apart, exchange, takes_part);
+            for (u32 apart = sorted / 2; apart >= wave; apart /= 2) {
+                meet_in_block<false>(run, apart, apart, exchange, takes_part);
             }
             if (takes_part) {
-                run.sort_bitonic();
+                finish_merge(run, wave / 2);
             }
         }
         block_barrier();
@@ -53,31 +58,41 @@ public:
     }
 
 private:
+    /// The stages of a merge from threads `apart` down.
+    static SPLITPLAN_FN void finish_merge(Run& run, u32 apart) {
+        SPLITPLAN_UNROLL_BY(1)
+        for (; apart != 0; apart /= 2) {
+            meet_in_wave<false>(run, apart, apart);
+        }
+        run.sort_bitonic();
+    }
+
     /// Compares the run with that of thread `thread ^ mask`. The thread without the bit `side` keeps the higher
     /// entries.
     template <bool Reversed>
-    static SPLITPLAN_FN void meet(Run& run, u32 mask, u32 side, Entry* exchange, bool takes_part) {
+    static SPLITPLAN_FN void meet_in_wave(Run& run, u32 mask, u32 side) {
+        const Run before = run;
+        SPLITPLAN_UNROLL
+        for (u32 at = 0; at < each; ++at) {
+            keep(run.at[at], of_partner(before.at[Reversed ? each - 1 - at : at], mask), side);
+        }
+    }
+
+    template <bool Reversed>
+    static SPLITPLAN_FN void meet_in_block(Run& run, u32 mask, u32 side, Entry* exchange, bool takes_part) {
         const u32 thread = thread_index().x;
-        if (threads > wave && side >= wave) {
-            block_barrier();
-            if (takes_part) {
-                SPLITPLAN_UNROLL
-                for (u32 at = 0; at < each; ++at) {
-                    exchange[at * threads + thread] = run.at[at];
-                }
-            }
-            block_barrier();
-            if (takes_part) {
-                SPLITPLAN_UNROLL
-                for (u32 at = 0; at < each; ++at) {
-                    keep(run.at[at], exchange[(Reversed ? each - 1 - at : at) * threads + (thread ^ mask)], side);
-                }
-            }
-        } else if (takes_part) {
-            const Run before = run;
+        block_barrier();
+        if (takes_part) {
             SPLITPLAN_UNROLL
             for (u32 at = 0; at < each; ++at) {
-                keep(run.at[at], of_partner(before.at[Reversed ? each - 1 - at : at], mask), side);
+                exchange[at * threads + thread] = run.at[at];
+            }
+        }
+        block_barrier();
+        if (takes_part) {
+            SPLITPLAN_UNROLL
+            for (u32 at = 0; at < each; ++at) {
+                keep(run.at[at], exchange[(Reversed ? each - 1 - at : at) * threads + (thread ^ mask)], side);
             }
         }
     }

@@ -83,7 +83,9 @@ SPLITPLAN_FN constexpr u32 short_list_bytes(u32 k, u32 sorted, u32 entry_bytes) 
 }
 
 /// The items of a step that a thread keeps in registers. One with more reads them again in each pass,
-SPLITPLAN_FN constexpr u32 most_held_items(u64 element_bytes) { return element_bytes <= 4 ? 32 : 16; }
+SPLITPLAN_FN constexpr u32 most_held_items(u64 element_bytes, u64 block) {
+    return (block <= 512 ? 32U : 24U) / (element_bytes <= 4 ? 1 : 2);
+}
 
 /// so many slots of `width` items at a time.
 SPLITPLAN_FN constexpr u32 streamed_slots(u32 width) { return lesser(8U, 16 / width); }

@@ -88,18 +88,25 @@ struct GroupMaximaAlong {
         }
     }
 
-    /// A subgroup is what the wave reads with one load.
+    /// A subgroup lies within what the wave reads with one load. Its lanes each keep the key of another load, so that
+    /// few stores take them all.
     static SPLITPLAN_FN void leave_subgroups(const Key (&keys)[unroll], Position first, Position end,
                                              StoredKey* maxima) {
+        constexpr u32 lanes = greater(Config::subgroup / Config::width, 1);
+        constexpr u32 loads = lesser(lanes, unroll);
         const u32 lane = thread_index().x % wave;
-        Key own = 0;
         SPLITPLAN_UNROLL
-        for (u32 at = 0; at < unroll; ++at) {
-            const Key key = highest_in_lanes<wave>(keys[at]);
-            own = lane == at ? key : own;
-        }
-        if (lane < unroll && first + lane * wave < end) {
-            maxima[first / wave + lane] = static_cast<StoredKey>(own);
+        for (u32 begin = 0; begin < unroll; begin += loads) {
+            Key own = 0;
+            SPLITPLAN_UNROLL
+            for (u32 at = 0; at < loads; ++at) {
+                const Key key = highest_in_lanes<wave, lanes>(keys[begin + at]);
+                own = lane % lanes == at ? key : own;
+            }
+            const Position number = first + (begin + lane % lanes) * wave + lane;
+            if (lane % lanes < loads && number < end) {
+                maxima[number / lanes] = static_cast<StoredKey>(own);
+            }
         }
     }
 };

@@ -17,6 +17,8 @@ struct ItemCut {
     Position last_id = no_position<Position>();
     u32 count = 0; ///< That pass, if a search found the cut.
 
+    [[nodiscard]] SPLITPLAN_FN bool parts_equal_keys() const { return last_id != no_position<Position>(); }
+
     /// A bit for each item of a batch that passes.
     template <class Items>
     [[nodiscard]] SPLITPLAN_FN u32 passing(const Items& items, const typename Items::Batch& batch,
@@ -26,11 +28,11 @@ struct ItemCut {
         for (u32 at = 0; at < Items::Batch::count; ++at) {
             mask |= batch.keys[at] >= key && batch.may_count(at) ? 1U << at : 0;
         }
-        if (last_id != no_position<Position>()) {
+        if (parts_equal_keys()) {
             SPLITPLAN_UNROLL
             for (u32 at = 0; at < Items::Batch::count; ++at) {
-                const Position id = batch.keys[at] == key && batch.may_count(at) ? items.id(first, at) : 0;
-                mask ^= id > last_id ? 1U << at : 0;
+                const Position id = items.id(first, at);
+                mask &= ~(batch.keys[at] == key && id > last_id ? 1U << at : 0);
             }
         }
         return mask;
@@ -48,11 +50,17 @@ class CutFinder {
 public:
     SPLITPLAN_FN explicit CutFinder(const Items& items) : items_(items) {}
 
-    /// A cut that passes from `need` to `room` items. At least `need` must have a key of `floor` or higher.
-    [[nodiscard]] SPLITPLAN_FN ItemCut<Ranking> find(Key floor, u32 need, u32 room) const {
-        RadixSearch<Config, Key> keys{floor, ~Key{0}};
-        keys.tighten(Keys{items_});
-        return finish(keys, need, room);
+    /// A cut that passes from `need` to `room` items. At least `need` must have a key of `floor` or higher. If fewer
+    /// are known to be `above` the floor, the cut is among those that are on it.
+    [[nodiscard]] SPLITPLAN_FN ItemCut<Ranking> find(Key floor, u32 need, u32 room, u32 above = ~0U) const {
+        RadixSearch<Config, Key> keys{floor, ~Key{0}, above < need ? above : 0};
+        if (above >= need) {
+            keys.tighten(Keys{items_});
+            if (keys.narrow(Keys{items_}, need, room)) {
+                return cut_at(keys);
+            }
+        }
+        return part_equal_keys(keys, need, room);
     }
 
     /// The same with no floor. If the items can be dealt into `Need` hands, the cut is no lower than the worst of the
@@ -76,7 +84,7 @@ public:
                 keys = {lesser(keys.low, best[hand]), greater(keys.high, best[hand])};
             }
             keys.agree_on_range(greater(keys.low, Ranking::least_key), keys.high);
-            return finish(keys, Need, room);
+            return keys.narrow(Keys{items_}, Need, room) ? cut_at(keys) : part_equal_keys(keys, Need, room);
         }
     }
 
@@ -105,16 +113,19 @@ private:
             items.for_each_batch([&](const Batch& batch, Position first) {
                 SPLITPLAN_UNROLL
                 for (u32 at = 0; at < Batch::count; ++at) {
-                    visit(batch.keys[at] == key && batch.may_count(at) ? ~items.id(first, at) : 0, true);
+                    const Position inverted = ~items.id(first, at);
+                    visit(batch.keys[at] == key && batch.may_count(at) ? inverted : 0, true);
                 }
             });
         }
     };
 
-    SPLITPLAN_FN ItemCut<Ranking> finish(RadixSearch<Config, Key>& keys, u32 need, u32 room) const {
-        if (keys.narrow(Keys{items_}, need, room)) {
-            return {keys.low, no_position<Position>(), keys.above + keys.within};
-        }
+    static SPLITPLAN_FN ItemCut<Ranking> cut_at(const RadixSearch<Config, Key>& keys) {
+        return {keys.low, no_position<Position>(), keys.above + keys.within};
+    }
+
+    [[nodiscard]] SPLITPLAN_FN ItemCut<Ranking> part_equal_keys(const RadixSearch<Config, Key>& keys, u32 need,
+                                                                u32 room) const {
         const IdsWithKey tied{items_, keys.low};
         RadixSearch<Config, Position> ids{1, ~Position{0}, keys.above}; // Any other item gives 0.
         ids.tighten(tied);

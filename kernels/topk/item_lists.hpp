@@ -46,17 +46,7 @@ public:
             if (passing == 0 || place + count_bits(passing) > selection_room(Config::k)) {
                 return;
             }
-            Listed* next = list + place;
-            SPLITPLAN_UNROLL
-            for (u32 at = 0; at < Batch::count; ++at) {
-                if ((passing & 1U << at) != 0) {
-                    if constexpr (Entries) {
-                        *next++ = Ranking::entry_of(batch.keys[at], items.id(first, at));
-                    } else {
-                        *next++ = items.id(first, at);
-                    }
-                }
-            }
+            append<Entries>(items, batch, first, passing, list + place);
         });
         block_barrier();
         return *counter;
@@ -66,6 +56,32 @@ public:
     SPLITPLAN_FN void skip() { ++used_; }
 
 private:
+    /// A few items are worked out before any is stored, which leaves the stores nothing to branch around.
+    template <bool Entries, class Items, class Listed>
+    static SPLITPLAN_FN void append(const Items& items, const typename Items::Batch& batch, Position first, u32 passing,
+                                    Listed* next) {
+        constexpr u32 count = Items::Batch::count;
+        constexpr u32 few = lesser(count, 4U);
+        SPLITPLAN_UNROLL
+        for (u32 begin = 0; begin < count; begin += few) {
+            Position ids[few];
+            SPLITPLAN_UNROLL
+            for (u32 at = 0; at < few; ++at) {
+                ids[at] = items.id(first, begin + at);
+            }
+            SPLITPLAN_UNROLL
+            for (u32 at = begin; at < lesser(begin + few, count); ++at) {
+                const auto listed =
+                    static_cast<Listed>(Entries ? Ranking::entry_of(batch.keys[at], ids[at - begin]) : ids[at - begin]);
+                const bool passes = (passing & 1U << at) != 0;
+                if (passes) {
+                    *next = listed;
+                }
+                next += passes ? 1 : 0;
+            }
+        }
+    }
+
     u32 used_ = 0; ///< Each list has a counter of its own, which saves a barrier.
 };
 

@@ -19,10 +19,10 @@ struct ItemBatch {
     Key keys[Count];
     u32 present = 0;
 
-    /// An item that is not there has the key 0.
+    /// An item that is not there has the key 0. One that is there stays so.
     SPLITPLAN_FN void set(u32 at, bool is_there, Key key) {
         keys[at] = key;
-        present = (present & ~(1U << at)) | (is_there ? 1U << at : 0);
+        present |= is_there ? 1U << at : 0;
     }
 
     /// Where no element has the key 0, every test of the key rules out an item that is not there.
@@ -48,7 +48,9 @@ struct PartIds {
     u32 count;
 
     [[nodiscard]] SPLITPLAN_FN bool has(Position slot) const { return slot / Parts < count; }
-    SPLITPLAN_FN Position operator[](Position slot) const { return list[slot / Parts] * Parts + slot % Parts; }
+    SPLITPLAN_FN Position operator[](Position slot) const {
+        return list[lesser<Position>(slot / Parts, Room - 1)] * Parts + slot % Parts;
+    }
 };
 
 /// Groups or subgroups of `Size` elements, whose keys the first launch has left.
@@ -149,15 +151,14 @@ struct ElementSource {
     SPLITPLAN_FN void read_ends(const Position (&numbers)[Count], Batch& batch) const {
         SPLITPLAN_UNROLL
         for (u32 at = 0; at < Count; ++at) {
-            if (numbers[at] >= vectors.count_of(Width) || vectors.template is_whole<Width>(numbers[at])) {
-                continue;
-            }
-            SPLITPLAN_UNROLL
-            for (u32 part = 0; part < Width; ++part) {
-                const Position number = numbers[at] * Width + part;
-                const bool is_there = vectors.template is_whole<1>(number);
-                const auto key = Ranking::key_of(vectors.template load<1>(number)[0]);
-                batch.set(at * Width + part, is_there, is_there ? key : 0);
+            if (numbers[at] < vectors.count_of(Width) && !vectors.template is_whole<Width>(numbers[at])) {
+                SPLITPLAN_UNROLL
+                for (u32 part = 0; part < Width; ++part) {
+                    const Position number = numbers[at] * Width + part;
+                    const bool is_there = vectors.template is_whole<1>(number);
+                    const auto key = Ranking::key_of(vectors.template load<1>(number)[0]);
+                    batch.set(at * Width + part, is_there, is_there ? key : 0);
+                }
             }
         }
     }
@@ -172,7 +173,9 @@ struct EntrySource {
     const typename Ranking::Entry* list;
     u32 count;
 
-    [[nodiscard]] SPLITPLAN_FN Position id(Position slot) const { return Ranking::position_in(list[slot]); }
+    [[nodiscard]] SPLITPLAN_FN Position id(Position slot) const {
+        return Ranking::position_in(list[lesser<Position>(slot, Room - 1)]);
+    }
 
     template <class Batch>
     SPLITPLAN_FN void read(Position first, Batch& batch) const {
@@ -190,7 +193,7 @@ class ThreadItems {
     using Position = typename Config::Ranking::Position;
     static constexpr u32 width = Source::width;
     static constexpr u64 slots = divide_up<u64>(Source::slots, Config::block);
-    static constexpr bool held = slots * width <= most_held_items(sizeof(typename Config::Ranking::Key));
+    static constexpr bool held = slots * width <= most_held_items(sizeof(typename Config::Ranking::Key), Config::block);
     static constexpr u32 batch_slots = held ? static_cast<u32>(slots) : streamed_slots(width);
 
 public:
@@ -223,7 +226,7 @@ public:
         }
     }
 
-    /// Of an item that is there.
+    /// That of an item that is not there is any number.
     [[nodiscard]] SPLITPLAN_FN Position id(Position first, u32 at) const {
         return source_.id(first + at / width * Config::block) + at % width;
     }

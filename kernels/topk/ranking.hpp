@@ -58,6 +58,8 @@ struct TopKRanking {
             return key_of(In{static_cast<u16>(better_of_pairs<bfloat, Smallest>(pair, pair >> 16))});
         } else if constexpr (Width == 4 && is_same<In, f32> && !Smallest) {
             return key_of(max_or_nan(max_or_nan(vector[0], vector[1]), max_or_nan(vector[2], vector[3])));
+        } else if constexpr (Width >= 8 && is_integer<In>) {
+            return key_of_narrow_integers(vector.words);
         } else {
             Key best = 0;
             SPLITPLAN_UNROLL
@@ -75,6 +77,18 @@ struct TopKRanking {
     static SPLITPLAN_FN Position position_in(Entry entry) { return ~static_cast<Position>(entry) & last_position; }
 
 private:
+    /// Two at a time. The high byte of a half decides, whatever the low one is.
+    static SPLITPLAN_FN Key key_of_narrow_integers(const Words<4>& words) {
+        const u32 flip = key_of(In{0}) * (sizeof(In) == 1 ? 0x01010101U : 0x00010001U);
+        u32 pair = 0;
+        SPLITPLAN_UNROLL
+        for (int at = 0; at < 4; ++at) {
+            const u32 keys = words.at[at] ^ flip;
+            pair = max_of_halves(pair, sizeof(In) == 1 ? max_of_halves(keys, keys << 8) : keys);
+        }
+        return greater(pair, pair << 16) >> (32 - 8 * sizeof(In));
+    }
+
     static constexpr Position last_position = ~Position{0} >> (8 * sizeof(Position) - position_bits);
 };
 

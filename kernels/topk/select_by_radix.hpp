@@ -46,7 +46,7 @@ public:
     }
 
     /// At least k elements have this key or a higher one.
-    [[nodiscard]] SPLITPLAN_FN typename Ranking::Key floor() const { return floor_; }
+    [[nodiscard]] SPLITPLAN_FN typename Ranking::Key floor() const { return cut_.key; }
 
 private:
     template <u32 Size, u32 Part>
@@ -93,24 +93,25 @@ private:
         using Items = ThreadItems<Config, Source>;
         const Items items(source);
         const CutFinder<Config, Items> finder(items);
-        ItemCut<Ranking> cut{floor_};
         if constexpr (First && Items::most > room) {
-            cut = finder.template find_among_all<k>(room);
+            cut_ = finder.template find_among_all<k>(room);
         } else {
-            const u32 count = lists_.template collect<Entries>(items, cut, list);
-            if (Items::most <= room || count <= room) {
+            // After a cut among equal keys too many are likely to be on the floor, so those above it are counted.
+            const bool strictly = Items::most > room && cut_.parts_equal_keys() && cut_.key + 1 != 0;
+            const u32 count =
+                lists_.template collect<Entries>(items, ItemCut<Ranking>{cut_.key + (strictly ? 1 : 0)}, list);
+            if (Items::most <= room || (count <= room && (count >= k || !strictly))) {
                 lists_.skip();
                 return count;
             }
-            cut = finder.find(floor_, k, room);
+            cut_ = finder.find(cut_.key, k, room, count);
         }
-        floor_ = cut.key;
-        return lists_.template collect<Entries>(items, cut, list);
+        return lists_.template collect<Entries>(items, cut_, list);
     }
 
     RowVectors<Config> vectors_;
     Lists& lists_;
-    typename Ranking::Key floor_ = Ranking::least_key;
+    ItemCut<Ranking> cut_; ///< That of the last search.
 };
 
 template <class Config>

@@ -56,6 +56,16 @@ private:
         return sizes;
     }
 
+    /// They suit a row that is just past a power of two.
+    [[nodiscard]] std::vector<u64> with_halfway_sizes(std::vector<u64> sizes) const {
+        for (std::size_t at = sizes.size(); at-- > 1;) {
+            if (sizes[at] >= 4 * wave_) {
+                sizes.push_back(sizes[at] / 4 * 3);
+            }
+        }
+        return sizes;
+    }
+
     void add_whole_rows(const Split& split) {
         for (const u64 block_size : block_sizes(wave_, 8 * wave_)) {
             add(split, {Method::network, Pattern::rows, block_size});
@@ -73,7 +83,6 @@ private:
     /// A block reads a key for each group and then k whole groups, which is least where the two are about equal.
     /// Where those groups are large, it reads the keys of their subgroups in between.
     void add_groups(Pattern pattern, u64 width) {
-        const u64 subgroup = wave_ * width;
         const u64 middle = balanced_group(width);
         Schedule schedule{.pattern = pattern, .finish = Finish::second_launch};
         for (schedule.group = std::max(middle / 2, width); schedule.group <= 4 * middle; schedule.group *= 2) {
@@ -81,11 +90,17 @@ private:
                 add_radix(splits_for(pattern, schedule.group, width), schedule);
             }
         }
-        if (pattern == Pattern::rows && middle >= subgroup) {
-            schedule.subgroup = subgroup;
-            for (const u64 group : {balanced_group(subgroup), 2 * balanced_group(subgroup)}) {
-                schedule.group = group;
-                add_radix(splits_for(pattern, group, width), schedule);
+        constexpr u64 least_for_subgroups = 4096; // Vectors that a block would read without them.
+        if (pattern == Pattern::columns ||
+            (middle / width < wave_ && setting_.room * middle / width < least_for_subgroups)) {
+            return;
+        }
+        const u64 parts = std::bit_floor(static_cast<u64>(std::cbrt(real(length_ / width / setting_.room))));
+        for (u64 lanes = std::clamp<u64>(parts, 2, wave_); lanes <= std::min(2 * parts, wave_); lanes *= 2) {
+            schedule.subgroup = lanes * width;
+            const u64 least = balanced_group(schedule.subgroup);
+            for (schedule.group = least; schedule.group <= 2 * least; schedule.group *= 2) {
+                add_radix(splits_for(pattern, schedule.group, width), schedule);
             }
         }
     }
@@ -125,13 +140,14 @@ private:
                                  : setting_.room * (schedule.subgroup == 0 ? schedule.group : schedule.subgroup);
         for (const bool by_vectors : {false, true}) {
             constexpr u64 most_thread_items = 32;
-            if (by_vectors && (width == 1 || elements < 2 * setting_.room * width)) {
+            if (by_vectors && (width == 1 || 2 * elements < 3 * setting_.room * width)) {
                 continue;
             }
             schedule.by_vectors = by_vectors;
             const u64 items =
                 std::max(groups, by_vectors ? std::max(elements / width, setting_.room * width) : elements);
-            for (const u64 block_size : block_sizes(items / most_thread_items, std::bit_ceil(items) / 2)) {
+            for (const u64 block_size :
+                 with_halfway_sizes(block_sizes(items / most_thread_items / 2 + 1, std::bit_ceil(items) / 2))) {
                 schedule.block_size = block_size;
                 for (const Split& split : splits) {
                     add_slices(split, schedule);

@@ -37,8 +37,9 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"bitonic_stage_steps", 2},
     {"lone_sorter_steps", 0.15}, // Of an instruction that only some of a block's waves have.
 
+    {"tail_share", 0.5},          // Of a block's instructions, that nothing hides.
     {"crowded_search_share", 3},  // How soon a later step must search, as k nears the items of the step before.
-    {"reread_share", 0.8},        // Of reading items, for each further pass over those that are not held.
+    {"reread_share", 0.5},        // Of reading items, for each further pass over those that are not held.
     {"reread_memory_share", 0.4}, // Of a whole row, that those passes take from device memory.
     {"scattered_load_bytes", 60}, // What a compute unit spends on a lane's access to a line of its own.
     {"scattered_store_bytes", 40},

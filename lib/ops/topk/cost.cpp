@@ -50,7 +50,8 @@ public:
         const u64 wave = setting_.device.wave_size;
         const u64 segment = ceil_div(split_.length, wave);
         const double words = real(kernels::tournament_key_bytes(setting_.element_bytes, setting_.integer)) / 4;
-        const double rounds = k_ * words * (segment == 1 ? 0.5 : 1) * (wave == 32 ? 1 : 4);
+        const bool has_wave_max = setting_.device.architecture.starts_with("sm_"); // Or else it takes shuffles.
+        const double rounds = k_ * words * (segment == 1 ? 0.5 : 1) * (has_wave_max ? 1 : 4);
         Workload work = selecting(setting_.axis);
         work.registers = 24 + std::min<u64>(segment, 32);
         work.instructions += real(segment) * words * fitted_["per_tournament_element"] + rounds * fitted_["per_round"] +
@@ -87,7 +88,7 @@ public:
             work.read_bytes *= 1 + fitted_["reread_memory_share"];
         }
         if (schedule_.by_vectors) {
-            const double unpacking = setting_.integer || setting_.element_bytes == 8 ? 1 + real(width) / 8 : 1;
+            const double unpacking = setting_.element_bytes == 1 || setting_.element_bytes == 8 ? 1.5 : 1;
             add_step(work, {ceil_div(elements, width) + 1, unpacking * fitted_["per_vector_item"], 1, 4}, before);
             elements = setting_.room * width;
             work.round_trips -= fitted_["cached_trip_share"]; // Its elements are in the nearest cache.
@@ -97,15 +98,18 @@ public:
         add_step(work, {elements, per_element, each}, before);
         add_sorting(work);
         work.registers = std::min(work.registers, profile_.unit_registers / schedule_.block_size);
-        work.tail_instructions = work.instructions;
+        work.tail_instructions = fitted_["tail_share"] * work.instructions;
         return work;
     }
 
     [[nodiscard]] Workload scanning() const {
         const Scan& scan = tiling_.scan;
         const bool along = schedule_.pattern == Pattern::rows;
-        const u64 group_lanes = schedule_.group / tiling_.width;
-        const double shuffles = along && group_lanes < setting_.device.wave_size ? std::log2(real(group_lanes)) : 0;
+        const auto shuffles_for = [&](u64 size) {
+            const u64 lanes = size / tiling_.width;
+            return lanes != 0 && lanes < setting_.device.wave_size ? std::log2(real(lanes)) : 0;
+        };
+        const double shuffles = shuffles_for(schedule_.group) + shuffles_for(schedule_.subgroup);
         const double each = along ? fitted_["per_scanned_load"] + shuffles * fitted_["per_scanned_shuffle"]
                                   : fitted_["per_scanned_element"];
         const double batches = real(ceil_div(scan.loads, scan.unroll));
@@ -160,7 +164,8 @@ private:
     }
 
     [[nodiscard]] bool is_held(u64 items) const {
-        return ceil_div(items, schedule_.block_size) <= kernels::most_held_items(setting_.element_bytes);
+        return ceil_div(items + 1, schedule_.block_size) <=
+               kernels::most_held_items(setting_.element_bytes, schedule_.block_size);
     }
 
     [[nodiscard]] double waves_steps() const {
@@ -197,8 +202,8 @@ private:
         work.instructions += fitted_["per_step"] + reads * real(own) * step.instructions;
         work.tail_steps += fitted_["keeping_steps"] + waves_steps();
         add_searches(work, searches, real(own));
-        work.registers = std::max(work.registers, 28 + at_once * (setting_.element_bytes <= 4 ? 2 : 3) +
-                                                      in_flight * (step.loaded_words - 1));
+        work.registers =
+            std::max(work.registers, ceil_multiple(44 + at_once * (setting_.element_bytes <= 4 ? 3 : 5), 8));
         before = step.items;
     }
 

@@ -37,9 +37,11 @@ std::string_view check_split(const Setting& setting, const Split& split, const S
          !std::has_single_bit(schedule.lanes) || schedule.lanes != schedule.block_size / setting.device.wave_size)) {
         return "schedule: its lanes are neither 1 nor the waves, a power of two, of a network that reads by columns";
     }
-    if (schedule.subgroup != 0 && (schedule.subgroup != setting.device.wave_size * setting.full_width ||
-                                   schedule.subgroup >= schedule.group || schedule.pattern != Pattern::rows)) {
-        return "schedule: its subgroup is not what a wave reads of a group with one load";
+    const u64 subgroup_lanes = schedule.subgroup / setting.full_width;
+    if (schedule.subgroup != 0 &&
+        (!std::has_single_bit(schedule.subgroup) || subgroup_lanes == 0 || subgroup_lanes > setting.device.wave_size ||
+         schedule.subgroup >= schedule.group || schedule.pattern != Pattern::rows)) {
+        return "schedule: its subgroup is not a power of two of the vectors that a wave reads of a group with one load";
     }
     if (schedule.pattern == Pattern::columns && schedule.method != Method::network && split.splits == 1) {
         return "schedule: only a network or a split row is read by columns";

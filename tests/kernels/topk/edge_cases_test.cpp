@@ -54,6 +54,7 @@ TEST_CASE("a long row gives its end if it rises, and its start if it is equal") 
         {2048, {.block_size = 256, .group = 16, .by_vectors = true, .slices = 3, .finish = finish}},
         {2048, {.block_size = 192, .group = 8, .sort = bitonic, .finish = finish}},
         {600, {.block_size = 128, .by_vectors = true, .slices = 3, .sort = bitonic}},
+        {70, {.block_size = 192, .group = 64, .subgroup = 16, .finish = finish}},
         {10, {.block_size = 64, .group = 2048, .subgroup = subgroup, .by_vectors = true, .finish = finish}}};
     for (const auto& [k, schedule] : cases) {
         const Plan plan = topk_plan(fmt::format(R"("k": {}, "dtype": "i32")", k), length, schedule);
