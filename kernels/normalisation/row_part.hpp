@@ -104,6 +104,9 @@ public:
     }
 
 private:
+    static constexpr int factors = Config::Rule::factors;
+    static constexpr bool has_few_loads = factors < 2 && Config::turns * Config::unroll * (1 + factors) <= 8;
+
     [[nodiscard]] SPLITPLAN_FN Index number(Index batch, int at) const {
         return (batch * Config::unroll + at) * Config::lanes + lane_;
     }
@@ -126,8 +129,9 @@ private:
         return {first.input + constant.input + row, first.result + constant.result + row};
     }
 
-    /// A plain load. Lines that leave the cache first slow a kernel that also writes, and NVIDIA's assembler feels free
-    /// to space out loads of constant memory.
+    /// Not `load_once`: lines that leave the cache first slow a kernel that also writes. `load_vector` is a little
+    /// faster than a plain load, but NVIDIA's assembler spaces out a long run of them, and each gap is a trip to
+    /// memory.
     [[nodiscard]] SPLITPLAN_FN Elements read(Index batch, int at) const {
         const Element* const first = input_ + locate(batch, at, 0).input;
         if constexpr (Access == VectorAccess::by_element) {
@@ -137,6 +141,8 @@ private:
                 vector.set(slot, input_[locate(batch, at, slot).input]);
             }
             return vector;
+        } else if constexpr (Elements::bytes == 16 && Access != VectorAccess::staged && has_few_loads) {
+            return {load_vector(first)};
         } else {
             return Elements::at(first);
         }

@@ -46,6 +46,15 @@ TEST_CASE("the model chooses and estimates well on timings that it was not fitte
     }
 }
 
+TEST_CASE("the model chooses well among the ways to normalise rows that it was not fitted to") {
+    const Profile profile = load_profile("h100");
+    const Calibration held_out = recorded("h100-fused-held-out", profile);
+    const Accuracy accuracy = accuracy_of(held_out.problems(), *held_out.problems().front().table, profile);
+    CHECK(accuracy.problems >= 40);
+    CHECK(accuracy.regret < 1.035);
+    CHECK(accuracy.median_error < 0.05);
+}
+
 TEST_CASE("the h100 profile is the one that its timings support") {
     const Profile profile = load_profile("h100");
     const Calibration timings = recorded("h100", profile);

@@ -25,7 +25,10 @@ public:
         }
         const bool is_contiguous = setting_.has_contiguous_rows();
         const bool may_skew = is_contiguous && aligned_width_ < full_width && length_ >= 2 * full_width;
-        if (!may_skew || length_ <= longest_narrow_row || aligned_width_ >= std::max<u64>(full_width / 2, 2)) {
+        const bool lie_across =
+            setting_.geometry.kept.back().input_stride == 1 && setting_.geometry.reduced.back().input_stride > 1;
+        if (may_skew ? length_ <= longest_narrow_row || aligned_width_ >= std::max<u64>(full_width / 2, 2)
+                     : !lie_across) {
             add_rows(block_size, aligned_width_);
         }
         if (may_skew) {
@@ -74,7 +77,7 @@ private:
                   reduce::largest_thread_group(block_size) / std::bit_ceil(vectors));
     }
 
-    /// A block waits for its whole tile before it computes, so small blocks overlap best.
+    /// A block waits for its whole tile before it computes, so small blocks overlap best, or else large tiles.
     void add_short_rows(u64 block_size) {
         constexpr u64 largest_block = 256;
         if (block_size > setting_.constraints.block_size.value_or(largest_block)) {
@@ -83,7 +86,7 @@ private:
         const u64 vectors = std::max<u64>(length_ / aligned_width_, 1);
         const u64 most = std::min(std::bit_ceil(ceil_div(vectors, 4)), setting_.device.wave_size);
         for (u64 lanes = most; lanes != 0 && vectors <= lanes * most_held_vectors; lanes /= 2) {
-            for (u64 unroll = 1; unroll <= most_staged_vectors; unroll *= 2) {
+            for (u64 unroll = block_size < largest_block ? 1 : 2; unroll <= most_staged_vectors; unroll *= 2) {
                 shapes.push_back({Pattern::short_rows, block_size, lanes, aligned_width_, unroll});
             }
         }

@@ -14,8 +14,8 @@ namespace {
 /// A batch-invariant schedule is the best one for this many contiguous rows of the same length and type.
 constexpr u64 invariant_rows = 32;
 
-/// A thread with more than this may spill, or leave too few waves to hide memory.
-constexpr u64 most_row_registers = 128;
+/// Past this estimate the compiler stops saving registers, and a kernel spills or leaves too few waves to hide memory.
+constexpr u64 most_row_registers = 104;
 
 /// So much in flight for each thread hides memory.
 constexpr u64 enough_bytes = 64;

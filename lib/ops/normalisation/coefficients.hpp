@@ -22,12 +22,13 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"shuffle_steps", 2},
     {"barrier_steps", 8},
     {"staging_steps", 10},
+    {"later_batch_steps", 10}, // For each doubling of a pass's batches, which memory waits for as they change over.
     {"write_trips", 0.3},
-    {"exposed_write_share", 0.15}, // Of the writes of blocks that all finish reading together.
-    {"second_launch_share", 1.4},  // Of the cost of a launch that only merges.
+    {"collecting_idle_trips", 0.6}, // Of device memory, for each turn of a second launch's blocks after the first.
+    {"second_launch_share", 1.4},   // Of the cost of a launch that only merges.
 
     // A block of a single launch keeps its place while it waits for the slowest of its row.
-    {"exchange_steps", 10},
+    {"exchange_steps", 6}, // For each doubling of the splits.
     {"exchange_trips", 0.6},
     {"exchange_idle_trips", 1},  // Of device memory, for each turn of blocks after the first.
     {"exchange_overhead", 0.04}, // On the reads, for each doubling of the splits.
@@ -42,6 +43,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"unit_piece_overhead", 40}, // An access in the compute unit.
 
     {"write_slowdown", 1.2},    // Memory is slower when reads and writes alternate.
+    {"unit_write_slowdown", 2}, // A compute unit writes more slowly than it reads.
     {"flight_overhead", 0.01},  // For each 32 KiB of a block's batch, as the front that sweeps memory widens.
     {"workspace_share", 2},     // Of the chunks' states, in device memory,
     {"gathered_share", 2},      // and in each block that reads them.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace splitplan::normalisation {
 
@@ -55,7 +56,7 @@ public:
 
     [[nodiscard]] Workload measuring_and_writing() const {
         Workload work = measuring();
-        traffic_.add_turnaround(work);
+        traffic_.add_rereads(work);
         add_writing(work, tiling_.batches == 1);
         if (schedule_.pattern == Pattern::short_rows) {
             work.instructions += real(schedule_.unroll) * fitted_["per_staged_vector"];
@@ -64,7 +65,7 @@ public:
         }
         if (split_.splits > 1) {
             add_collecting(work);
-            work.tail_steps += fitted_["exchange_steps"];
+            work.tail_steps += fitted_["exchange_steps"] * std::log2(real(split_.splits));
         }
         return work;
     }
@@ -144,6 +145,7 @@ private:
         const double batch = real(tiling_.turns * tiling_.unroll) *
                              (real(schedule_.width) * each_element * fitted_["per_operation"] + accesses * access_);
         work.instructions += real(tiling_.batches) * batch;
+        work.tail_steps += fitted_["later_batch_steps"] * std::log2(real(tiling_.batches));
         work.tail_instructions += fitted_["last_batch_share"] * batch;
     }
 
@@ -163,7 +165,7 @@ u64 registers_of(const Setting& setting, const Schedule& schedule, const Tiling&
     constexpr u64 base_registers = 20;
     const u64 factors = factors_of(setting.op);
     const u64 words = ceil_div(setting.element_bytes, 4);
-    const u64 factor_words = ceil_div(tiling.depth * setting.element_bytes, 4) + (tiling.is_ragged() ? 3 : 0);
+    const u64 factor_words = ceil_div(tiling.depth * setting.element_bytes, 4) + (tiling.is_ragged() ? 1 : 0);
     const u64 edges = tiling.is_ragged() ? ceil_div(kernels::most_skewed_edges(schedule.width), schedule.lanes) : 0;
     // In a loop, the compiler keeps addresses and a second form of the elements beside them.
     const bool loops =

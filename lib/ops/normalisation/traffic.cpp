@@ -27,14 +27,10 @@ Traffic::Traffic(const Setting& setting, const Profile& profile, const Candidate
       tile_rows_(real(std::min(tiling.tile_outputs, tiling.outputs))),
       tile_bytes_(tile_rows_ * real(tiling.chunk * setting.element_bytes)) {}
 
-void Traffic::add_turnaround(Workload& work) const {
+void Traffic::add_rereads(Workload& work) const {
     const double running_bytes = tile_bytes_ * real(running_blocks(work));
     const double kept = real(1 + schedule_.parked) / real(tiling_.batches);
     add_reads(work, 1 - kept, missed_share(running_bytes * (1 - kept)));
-    // Blocks that follow one another drift apart, and then some read while others write.
-    const double in_step = std::min(running_bytes / tensor_bytes_, 1.0);
-    const double writing_us = kept * running_bytes / (1000 * profile_.costs.write_gbs);
-    work.tail_steps += fitted_["exposed_write_share"] * in_step * writing_us / profile_.costs.step_us;
 }
 
 void Traffic::add_writes(Workload& work) const {
@@ -43,7 +39,7 @@ void Traffic::add_writes(Workload& work) const {
         pieces.ragged ? moved_bytes(pieces, fitted_["ragged_written_overhead"], fitted_["ragged_access_overhead"])
                       : moved_bytes(pieces, fitted_["written_piece_overhead"], 0);
     work.written_bytes = fitted_["write_slowdown"] * bytes;
-    work.block_bytes += tile_bytes_ * (1 + fitted_["unit_piece_overhead"] / pieces.access);
+    work.block_bytes += tile_bytes_ * (fitted_["unit_write_slowdown"] + fitted_["unit_piece_overhead"] / pieces.access);
     work.round_trips += fitted_["write_trips"];
     add_factors(work);
 }
@@ -57,13 +53,14 @@ void Traffic::add_chunk_states(Workload& work) const {
     work.read_bytes += fitted_["workspace_share"] * real(tiling_.workspace_bytes) +
                        fitted_["cached_slowdown"] * bytes * real(work.blocks);
     work.round_trips += (std::max(loads / in_flight, 1.0) - 1) * fitted_["cached_trip_share"];
-    if (schedule_.finish == Finish::single_launch) {
-        const double trip_bytes = profile_.costs.latency_us * 1000 * profile_.costs.read_gbs;
+    const bool exchanges = schedule_.finish == Finish::single_launch;
+    if (exchanges) {
         work.round_trips += fitted_["exchange_trips"];
         work.read_bytes *= 1 + fitted_["exchange_overhead"] * std::log2(real(split_.splits));
-        work.read_bytes +=
-            real(ceil_div(work.blocks, running_blocks(work)) - 1) * fitted_["exchange_idle_trips"] * trip_bytes;
     }
+    const double idle_trips = real(ceil_div(work.blocks, running_blocks(work)) - 1) *
+                              (exchanges ? fitted_["exchange_idle_trips"] : fitted_["collecting_idle_trips"]);
+    work.read_bytes += idle_trips * profile_.costs.latency_us * 1000 * profile_.costs.read_gbs;
 }
 
 Traffic::Pieces Traffic::pieces_of(u64 reduce::Axis::* stride) const {

@@ -19,8 +19,8 @@ public:
     /// A second launch reads all of it again.
     void add_later_reads(Workload& work) const { add_reads(work, 1, missed_share(tensor_bytes_)); }
 
-    /// A block that makes both passes reads again what it could not keep. It writes nothing until it has read all.
-    void add_turnaround(Workload& work) const;
+    /// A block that makes both passes reads again what it could not keep.
+    void add_rereads(Workload& work) const;
 
     /// The output, and the factors that go into it.
     void add_writes(Workload& work) const;
