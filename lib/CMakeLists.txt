@@ -38,7 +38,7 @@ endforeach()
 splitplan_library(models FOLDERS models PUBLIC splitplan::json)
 
 # libsplitplan.so exports the C API and nothing else, so it cannot clash with its host program's libraries.
-add_library(splitplan_c SHARED api/c_api.cpp api/tensors.cpp)
+add_library(splitplan_c SHARED api/batch_programs.cpp api/c_api.cpp api/tensors.cpp)
 add_library(splitplan::splitplan ALIAS splitplan_c)
 splitplan_configure(splitplan_c)
 target_link_libraries(splitplan_c PRIVATE splitplan::store)

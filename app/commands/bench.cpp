@@ -22,6 +22,8 @@ constexpr Names names_of(BenchFormat) { return name_list<"json", "table", "csv",
 
 constexpr Option median_samples_option = samples_option("How many samples the median is taken over", "15");
 
+constexpr Option chain_option{"chain", "", "As --total, and also time all the calls back to back in one graph"};
+
 constexpr auto bench_columns = std::to_array<Column>({
     {"name", "/name"},
     {"verified", "/verified"},
@@ -85,11 +87,16 @@ Status bench_kernel(const Arguments& arguments, BenchFormat format) {
 
 Status bench_main(const Arguments& arguments) {
     const BenchFormat format = arguments.choice<BenchFormat>("format").value_or(BenchFormat::json);
-    const bool with_total = arguments.text(total_option.name).has_value();
+    const bool with_chain = arguments.text(chain_option.name).has_value();
+    const bool with_total = with_chain || arguments.text(total_option.name);
     if (with_total && format == BenchFormat::gbench) {
-        refuse("total: Google Benchmark's JSON has no place for it; use format json, table or csv");
+        refuse("{}: Google Benchmark's JSON has no place for it; use format json, table or csv",
+               with_chain ? "chain" : "total");
     }
     if (has_kernel(arguments, name_list<"input", "timeout">)) {
+        if (with_chain) {
+            refuse("chain: it times splitplan's own kernels only; use total with your kernel");
+        }
         return bench_kernel(arguments, format);
     }
     const bool lone = names_a_problem(arguments) && !arguments.text("problems");
@@ -112,6 +119,9 @@ Status bench_main(const Arguments& arguments) {
         const Plan& plan = choice.plan;
         if (!bench) {
             bench.emplace(gpu.session(), compilers, method, driver);
+            if (with_chain) {
+                bench->start_chain();
+            }
         }
         Json record = [&] {
             const Progress progress(fmt::format("[{}] checking and timing {}", ++started, label_of(plan.problem)));
@@ -136,6 +146,10 @@ Status bench_main(const Arguments& arguments) {
                                                      : for_each_request(Input(suite, "the built-in suite"),
                                                                         arguments.problem(), measure, print_error);
     if (writer) {
+        if (with_chain && bench && status == Status::ok) {
+            const Progress progress("timing the chain");
+            writer->set_chain(bench->measure_chain());
+        }
         writer->finish(status, print_error);
     }
     return status;
@@ -151,7 +165,8 @@ Command bench_command() {
             "  splitplan bench --dim 1Mi --splits 64 --cache warm --launch stream\n"
             "  splitplan bench --op dispatch --global 1921x1081 --local 32x8\n"
             "  splitplan bench --kernel my_sum.json --shape 8x1Mi --axes 1 --store tuned.db\n"
-            "  splitplan bench --problems problems.jsonl --format csv",
+            "  splitplan bench --problems problems.jsonl --format csv\n"
+            "  splitplan shapes config.json | splitplan bench --problems - --overlap --chain --format table",
             true,
             {problems_option,
              plan_option,
@@ -168,6 +183,7 @@ Command bench_command() {
              median_samples_option,
              {"plan_only", "", "Do not time the fixed policies, or the other modes"},
              total_option,
+             chain_option,
              {"format", "FORMAT", "json (default), table, csv or gbench (Google Benchmark's own JSON)"}},
             bench_main,
             {},

@@ -66,8 +66,13 @@ SPLITPLAN_API const splitplan_buffer* splitplan_buffer_at(const splitplan_op* op
  * waits. A graph keeps the workspace of the stream that captured it. */
 SPLITPLAN_API int splitplan_run(splitplan_op* op, void* const* device_buffers, size_t count, void* stream);
 
+/* splitplan_run on a leading size (rows, m or batch) from 1 up to the problem's, for an op with "variable_batch". */
+SPLITPLAN_API int splitplan_run_batch(splitplan_op* op, size_t batch, void* const* device_buffers, size_t count,
+                                      void* stream);
+
 /* splitplan_run on an array of DLTensor. It refuses a tensor whose device, type, shape or strides are not its buffer's,
- * and the error starts with that buffer's name. Null strides mean C order. */
+ * and the error starts with that buffer's name. Null strides mean C order. With "variable_batch", the first tensor
+ * gives the batch. */
 SPLITPLAN_API int splitplan_run_tensors(splitplan_op* op, const splitplan_tensor* tensors, size_t count, void* stream);
 
 /* The size of a workspace for the op. It is 0 if the op needs none, and then the next two calls accept null. */

@@ -104,6 +104,12 @@ inline void prefetch(const void* address) { static_cast<void>(*static_cast<const
 /// The same for less than the whole line, where the GPU can. It takes longer to start.
 inline void prefetch_sector(const void* address) { prefetch(address); }
 
+/// The same for whole aligned vectors, on the GPUs that can start a launch early.
+inline void prefetch_bytes(const u8* first, u32 bytes) {
+    prefetch(first);
+    prefetch(first + bytes - 1);
+}
+
 /// Relaxed atomics that are coherent across the whole device.
 inline u64 load_relaxed(const u64* address) { return *address; }
 inline void store_relaxed(u64* address, u64 value) { *address = value; }

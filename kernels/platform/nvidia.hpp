@@ -85,6 +85,12 @@ SPLITPLAN_FN void prefetch_sector(const void* address) {
 #endif
 }
 
+SPLITPLAN_FN void prefetch_bytes([[maybe_unused]] const u8* first, [[maybe_unused]] u32 bytes) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" : : "l"(first), "r"(bytes));
+#endif
+}
+
 SPLITPLAN_FN u64 load_relaxed(const u64* address) {
     u64 value;
     asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(address) : "memory");

@@ -1,8 +1,8 @@
+#include "lib/api/batch_programs.hpp"
 #include "lib/api/buffer_facts.hpp"
 #include "lib/api/tensors.hpp"
 #include "lib/format/fields.hpp"
 #include "lib/planner/kernel_family.hpp"
-#include "lib/runtime/shared_program.hpp"
 #include "lib/tune/store/chooser.hpp"
 #include "splitplan/json/plan.hpp"
 #include "splitplan/json/problem.hpp"
@@ -23,7 +23,7 @@ struct splitplan_op {
 
     splitplan::Session session;
     DLDevice device = splitplan::dlpack_device_of(session);
-    std::optional<splitplan::SharedProgram> program;
+    std::optional<splitplan::BatchPrograms> programs;
     std::deque<splitplan::BufferFacts> buffers;
     std::string plan_json;
     std::atomic<bool> captured = false;
@@ -80,18 +80,18 @@ std::unique_ptr<splitplan_op> create(splitplan::Json json) {
         backend ? splitplan::parse_name<splitplan::BackendKind>("backend", *backend) : splitplan::default_backend());
     splitplan::Profiles profiles(&op->session);
     const splitplan::Choice choice = chooser.choose(order.request, profiles);
-    for (const splitplan::Buffer& buffer : op->program.emplace(op->session, choice.plan).program().buffers()) {
+    for (const splitplan::Buffer& buffer : op->programs.emplace(op->session, choice.plan).whole().program.buffers()) {
         op->buffers.emplace_back(buffer);
     }
     op->plan_json = splitplan::to_text(splitplan::choice_to_json(choice));
     return op;
 }
 
-splitplan::SharedProgram& program_of(splitplan_op* op, std::string_view call) {
-    if (op == nullptr || !op->program) {
+splitplan::BatchPrograms& programs_of(splitplan_op* op, std::string_view call) {
+    if (op == nullptr || !op->programs) {
         refuse("{}: the op is null; pass one from splitplan_create", call);
     }
-    return *op->program;
+    return *op->programs;
 }
 
 template <class Item>
@@ -147,7 +147,15 @@ int splitplan_create(const char* problem_or_plan_json, splitplan_op** op) {
 int splitplan_run(splitplan_op* op, void* const* device_buffers, size_t count, void* stream) {
     return guarded([&] {
         constexpr std::string_view call = "splitplan_run";
-        program_of(op, call).enqueue(buffer_list(device_buffers, count, call), stream);
+        programs_of(op, call).whole().enqueue(buffer_list(device_buffers, count, call), stream);
+        note_capture(*op, stream);
+    });
+}
+
+int splitplan_run_batch(splitplan_op* op, size_t batch, void* const* device_buffers, size_t count, void* stream) {
+    return guarded([&] {
+        constexpr std::string_view call = "splitplan_run_batch";
+        programs_of(op, call).sized(batch).enqueue(buffer_list(device_buffers, count, call), stream);
         note_capture(*op, stream);
     });
 }
@@ -155,12 +163,12 @@ int splitplan_run(splitplan_op* op, void* const* device_buffers, size_t count, v
 int splitplan_run_tensors(splitplan_op* op, const splitplan_tensor* tensors, size_t count, void* stream) {
     return guarded([&] {
         constexpr std::string_view call = "splitplan_run_tensors";
-        splitplan::SharedProgram& program = program_of(op, call);
+        splitplan::BatchPrograms& programs = programs_of(op, call);
+        const auto list = buffer_list(tensors, count, call);
+        const splitplan::SizedProgram& sized = programs.sized_for(list);
         // NOLINTNEXTLINE(*-member-init): only the start is used.
         std::array<void*, splitplan::max_parameter_bytes / sizeof(void*)> addresses;
-        program.enqueue(splitplan::match_tensors(buffer_list(tensors, count, call), program.program().buffers(),
-                                                 op->device, addresses),
-                        stream);
+        sized.enqueue(splitplan::match_tensors(list, sized.program.buffers(), op->device, addresses), stream);
         note_capture(*op, stream);
     });
 }
@@ -172,12 +180,12 @@ const splitplan_buffer* splitplan_buffer_at(const splitplan_op* op, size_t index
 }
 
 size_t splitplan_workspace_bytes(const splitplan_op* op) {
-    return op != nullptr && op->program ? op->program->program().workspace().bytes() : 0;
+    return op != nullptr && op->programs ? op->programs->whole().program.workspace().bytes() : 0;
 }
 
 int splitplan_workspace_init(splitplan_op* op, void* workspace, size_t workspace_bytes, void* stream) {
     return guarded([&] {
-        const splitplan::Program& program = program_of(op, "splitplan_workspace_init").program();
+        const splitplan::Program& program = programs_of(op, "splitplan_workspace_init").whole().program;
         program.prepare({static_cast<std::byte*>(workspace), workspace_bytes}, stream);
     });
 }
@@ -186,7 +194,7 @@ int splitplan_run_with_workspace(splitplan_op* op, void* const* device_buffers, 
                                  size_t workspace_bytes, void* stream) {
     return guarded([&] {
         constexpr std::string_view call = "splitplan_run_with_workspace";
-        const splitplan::Program& program = program_of(op, call).program();
+        const splitplan::Program& program = programs_of(op, call).whole().program;
         program.enqueue(buffer_list(device_buffers, count, call), {static_cast<std::byte*>(workspace), workspace_bytes},
                         stream);
         note_capture(*op, stream);

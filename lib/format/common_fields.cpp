@@ -71,6 +71,8 @@ const FieldList<Problem>& label_fields() {
         FieldOf("count", &Problem::count, "Its calls in one step, which only --total and reports use (default: 1)")
             .read_by(read_count)
             .printed_unless_default(),
+        FieldOf("overlap", &Problem::overlap, "Start while the kernel before it ends, where the GPU can")
+            .printed_unless_default(),
     };
     return fields;
 }
@@ -101,6 +103,10 @@ const FieldList<Constraints>& constraint_fields() {
             .only_for(splitting),
         FieldOf("batch_invariant", &Constraints::batch_invariant,
                 "Keep a row's result the same, bit for bit, whatever batch it is in"),
+        FieldOf("variable_batch", &Constraints::variable_batch,
+                "Serve any leading size (rows, m or batch) up to the problem's")
+            .printed_unless_default()
+            .only_for(splitting),
         FieldOf("tile", &Constraints::tile,
                 "Plan for your own kernel: [a block's outputs x] the elements of the axis that it has in flight")
             .read_by(read_tile)

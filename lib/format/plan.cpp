@@ -57,6 +57,17 @@ Json recommended_to_json(const Plan& plan, const Candidate& recommended) {
     return json;
 }
 
+Json smaller_to_json(const Plan& plan) {
+    Json ranges = Json::array();
+    for (const auto& [batch, candidate] : plan.smaller) {
+        ranges.push_back({{"batch", batch},
+                          {"split", split_to_json(candidate.split)},
+                          {"schedule", schedule_to_json(plan.problem, candidate.schedule)},
+                          {"estimate", estimate_to_json({candidate.time_us, plan.estimate.calibrated})}});
+    }
+    return ranges;
+}
+
 } // namespace
 
 Json schedule_to_json(const Problem& problem, const Schedule& schedule) {
@@ -90,6 +101,9 @@ Json plan_to_json(const Plan& plan) {
     json.emplace("workspace", workspace_to_json(plan.workspace));
     json.emplace("launches", launches_to_json(plan.launches));
     json.emplace("estimate", estimate_to_json(plan.estimate));
+    if (plan.problem.constraints.variable_batch) {
+        json.emplace("smaller", smaller_to_json(plan));
+    }
     return json;
 }
 

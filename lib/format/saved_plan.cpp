@@ -6,6 +6,7 @@
 #include "splitplan/json/plan.hpp"
 #include "splitplan/json/problem.hpp"
 #include "splitplan/json/profile.hpp"
+#include "splitplan/plan/batch.hpp"
 #include "splitplan/plan/planning.hpp"
 
 #include <nlohmann/json.hpp>
@@ -49,7 +50,7 @@ void require_matches(const Fields& saved, const Json& derived, std::initializer_
     }
 }
 
-/// `fields` holds `split`, `schedule` and `estimate`: it is a plan, or its recommendation.
+/// `fields` holds `split`, `schedule` and `estimate`: it is a plan, its recommendation or one of its ranges.
 Plan rebuild(const Problem& problem, const Device& device, const Fields& fields) {
     Candidate candidate;
     if (const auto length = length_to_split(problem)) {
@@ -77,6 +78,25 @@ Candidate read_recommended(const Plan& plan, const Json& json) {
     }
     const Plan other = rebuild(under_policy(std::move(problem), Policy::automatic), plan.device, fields);
     return {other.split, other.schedule, other.estimate.time_us};
+}
+
+std::vector<BatchRange> read_smaller(const Plan& plan, const Json& json) {
+    if (!json.is_array()) {
+        refuse("smaller: {} is not a list; plan again", in_quotes(to_text(json)));
+    }
+    std::vector<BatchRange> ranges;
+    for (const Json& item : json) {
+        const Fields fields("smaller", item);
+        fields.allow_only(name_list<"batch", "split", "schedule", "estimate">);
+        const u64 batch = fields.need("batch", &Fields::size);
+        const u64 above = ranges.empty() ? batch_of(plan.problem) : ranges.back().batch;
+        if (batch == 0 || batch >= above) {
+            refuse("smaller: the batch {} is not between 0 and the {} before it; plan again", batch, above);
+        }
+        const Plan range = rebuild(with_batch(plan.problem, batch), plan.device, fields);
+        ranges.push_back({batch, {range.split, range.schedule, range.estimate.time_us}});
+    }
+    return ranges;
 }
 
 /// 0.2.1 stated no padding for an only chunk that is longer than the axis.
@@ -108,6 +128,9 @@ Plan plan_from_json(const Json& json) {
     Plan plan = rebuild(problem, device_from_json(fields.need("device")), fields);
     if (const Json* const recommended = fields.find("recommended")) {
         plan.recommended = read_recommended(plan, *recommended);
+    }
+    if (problem.constraints.variable_batch) {
+        plan.smaller = read_smaller(plan, fields.need("smaller"));
     }
 
     Json derived = plan_to_json(plan);

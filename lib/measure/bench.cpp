@@ -99,6 +99,9 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
     if (const auto time = checked_time(plan, label, method_.samples)) {
         record.update(statistics_to_json(*time));
         record.update(speed_to_json(time->median, floor_us, bytes));
+        if (chain_) {
+            chain_->add(Program(session_, plan), fixture, plan.problem.count);
+        }
         for (const auto& [group, name, other] : rivals) {
             const u64 affordable =
                 runs_within(policy_sampling_us, other.estimate.time_us * static_cast<double>(rotation.calls));
@@ -130,6 +133,13 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
                         {"timer", session_.emulated() ? "host_clock" : "device_events"}};
     record["machine"] = machine_to_json(session_);
     return record;
+}
+
+Statistics Bench::measure_chain() {
+    if (!chain_ || !sampler_) {
+        fail("the chain has no problem");
+    }
+    return driver_.run("chain", chain_->prepare(session_, *sampler_), method_.samples, 0, 0);
 }
 
 Json comparison(double other_us, double plan_us) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/measure/benchmark_driver.hpp"
+#include "lib/measure/chain.hpp"
 #include "splitplan/json/document.hpp"
 
 namespace splitplan {
@@ -15,12 +16,19 @@ public:
     /// The record that `splitplan bench` prints. A plan that fails its check has `verified` false and no time.
     Json measure(const Plan& plan, const Profile& profile, bool with_policies);
 
+    /// From now on, each plan that passes its check is kept for `measure_chain`.
+    void start_chain() { chain_.emplace(); }
+
+    /// Of all the calls of those plans, back to back. There must be one.
+    Statistics measure_chain();
+
 private:
     const Session& session_;
     Compilers& compilers_;
     Method method_;
     BenchmarkDriver& driver_;
     std::optional<Sampler> sampler_;
+    std::optional<Chain> chain_;
 };
 
 /// The rules that a plan is compared with.

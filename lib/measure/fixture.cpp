@@ -16,21 +16,25 @@ Sampler::Rotation rotation_for(const Session& session, const Sampler& sampler, c
 
 Fixture::Fixture(const Session& session, const Sampler& sampler, const Problem& problem, HostBuffers inputs,
                  const TestbedOptions& options)
-    : session_(session), rotation_(rotation_for(session, sampler, problem)),
+    : session_(session), buffers_(buffers_of(problem)), rotation_(rotation_for(session, sampler, problem)),
       floor_us_(sampler.floor_us(bytes_moved(problem), rotation_)),
       testbed_(session, problem, std::move(inputs), options) {
-    const std::vector<Buffer> buffers = buffers_of(problem);
     calls_.emplace_back(testbed_.device().begin(), testbed_.device().end());
     while (calls_.size() < rotation_.copies) {
-        std::vector<void*>& pointers = calls_.emplace_back();
-        for (const Buffer& buffer : buffers) {
-            pointers.push_back(copies_.emplace_back(session, buffer.bytes).data());
-            if (buffer.access == Access::read && buffer.bytes != 0) {
-                session.gpu().copy(pointers.back(), testbed_.device()[pointers.size() - 1], buffer.bytes);
-            }
-        }
+        calls_.push_back(copy_buffers(copies_));
     }
     calls_.resize(rotation_.calls, std::vector(calls_.front()));
+}
+
+std::vector<void*> Fixture::copy_buffers(std::vector<DeviceMemory>& owner) const {
+    std::vector<void*> pointers;
+    for (const Buffer& buffer : buffers_) {
+        pointers.push_back(owner.emplace_back(session_, buffer.bytes).data());
+        if (buffer.access == Access::read && buffer.bytes != 0) {
+            session_.gpu().copy(pointers.back(), testbed_.device()[pointers.size() - 1], buffer.bytes);
+        }
+    }
+    return pointers;
 }
 
 std::optional<std::string> Fixture::find_error(const Plan& plan, const Subject& program, Check check) {

@@ -16,6 +16,9 @@ public:
     enum class Check : std::uint8_t { quick, thorough };
     std::optional<std::string> find_error(const Plan& plan, const Subject& program, Check check);
 
+    /// The buffers of one more call, with the same inputs. Their memory is added to `owner`.
+    std::vector<void*> copy_buffers(std::vector<DeviceMemory>& owner) const;
+
     [[nodiscard]] Testbed& testbed() { return testbed_; }
     [[nodiscard]] const Calls& calls() const { return calls_; }
     [[nodiscard]] Sampler::Rotation rotation() const { return rotation_; }
@@ -23,6 +26,7 @@ public:
 
 private:
     const Session& session_;
+    std::vector<Buffer> buffers_;
     Sampler::Rotation rotation_;
     double floor_us_;
     Testbed testbed_;

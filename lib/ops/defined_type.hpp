@@ -96,6 +96,17 @@ public:
         return lower(typed(plan.problem), plan.problem.constraints, plan.device, plan.split, plan.schedule.as<Typed>());
     }
 
+    [[nodiscard]] u64 batch(const Operation& operation) const override { return batch_axis().size(operation.as<Op>()); }
+
+    [[nodiscard]] Operation resized(const Operation& operation, u64 batch) const override {
+        return batch_axis().resized(operation.as<Op>(), batch);
+    }
+
+    [[nodiscard]] Lowered lowered_for_batch(const Plan& plan, u64 batch) const override {
+        return batch_axis().lower(typed(plan.problem), plan.problem.constraints, plan.device, plan.split,
+                                  plan.schedule.as<Typed>(), batch);
+    }
+
     [[nodiscard]] Operation read(std::string_view op, const Keys& keys) const override {
         Op problem{};
         definition_.names.set(problem, op);
@@ -125,6 +136,13 @@ public:
 private:
     static const Op& typed(const Problem& problem) { return problem.operation.as<Op>(); }
     static Candidate erased(const CandidateOf<Typed>& each) { return {each.split, each.schedule, each.time_us}; }
+
+    [[nodiscard]] const BatchAxis<Op>& batch_axis() const {
+        if (!definition_.batch) {
+            refuse("variable_batch: {} has no batch that could vary; leave it out", join(names));
+        }
+        return *definition_.batch;
+    }
 
     Definition<Op> definition_;
     FieldList<Op> fields_;

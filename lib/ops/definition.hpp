@@ -58,6 +58,17 @@ struct SplitAxis {
     Constraints (*factor_defaults)(const Op&, Constraints) = nullptr;
 };
 
+/// What an operation gives if one set of kernels can serve a range of its leading size.
+template <class Op>
+struct BatchAxis {
+    u64 (&size)(const Op&);      ///< Refuses a problem in which it cannot vary.
+    Op (&resized)(Op, u64 size); ///< The result is complete.
+    /// Takes the place of `lower` under `variable_batch`, for a call on any size from 1 to the problem's. The size may
+    /// change the launches' grids and arguments, but not their kernels, nor where anything lies in the workspace.
+    Lowered (&lower)(const Op&, const Constraints&, const Device&, const Split&, const typename Op::Schedule&,
+                     u64 size);
+};
+
 /// The rest of an operation, as designated initialisers: a name that is misspelt does not compile, and nor does a
 /// definition without one of the references. No ability is detected, so one that is not named here is absent.
 template <IsOperation Op>
@@ -73,6 +84,8 @@ struct Definition {
 
     /// Without it, plans have no split and take no constraint on one.
     std::optional<SplitAxis<Op>> axis;
+    /// Without it, `variable_batch` is refused.
+    std::optional<BatchAxis<Op>> batch;
     /// Adds to `describe` what follows from the schedule.
     void (*describe_schedule)(const Op&, const Plan&, Properties&) = nullptr;
     /// The keys that input files imply.

@@ -54,6 +54,11 @@ public:
     /// Of a plan that has all but its workspace and launches.
     [[nodiscard]] virtual Lowered lowered(const Plan& plan) const = 0;
 
+    // For `variable_batch`. The first refuses an operation without it.
+    [[nodiscard]] virtual u64 batch(const Operation& operation) const = 0;
+    [[nodiscard]] virtual Operation resized(const Operation& operation, u64 batch) const = 0;
+    [[nodiscard]] virtual Lowered lowered_for_batch(const Plan& plan, u64 batch) const = 0;
+
     /// `op` is one of `names`.
     [[nodiscard]] virtual Operation read(std::string_view op, const Keys& keys) const = 0;
     [[nodiscard]] virtual Schedule read_schedule(const Keys& keys) const = 0;

@@ -79,6 +79,14 @@ std::optional<Dim3> fit_grid(const Device& device, u64 blocks, u64 threads) {
     return Dim3{ceil_div(blocks, y * z), y, z};
 }
 
+void shrink_grid(Dim3& grid, u64 blocks) {
+    for (u64& size : grid) {
+        const u64 whole = size;
+        size = std::min(whole, blocks);
+        blocks = ceil_div(blocks, whole);
+    }
+}
+
 void check_limits(const Launch& launch, const Device& device) {
     const std::string_view kernel = launch.kernel.name;
     if (launch.threads() == 0 || launch.threads() > device.max_block_size) {

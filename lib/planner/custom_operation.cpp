@@ -118,6 +118,9 @@ public:
     [[nodiscard]] Operation drawn_problem(u64, Draws&) const override { refuse_custom(); }
     [[nodiscard]] Lowered lowered(const Plan&) const override { refuse_custom(); }
     [[nodiscard]] Schedule read_schedule(const Keys&) const override { refuse_custom(); }
+    [[nodiscard]] u64 batch(const Operation&) const override { refuse_custom(); }
+    [[nodiscard]] Operation resized(const Operation&, u64) const override { refuse_custom(); }
+    [[nodiscard]] Lowered lowered_for_batch(const Plan&, u64) const override { refuse_custom(); }
     // NOLINTEND(readability-named-parameter)
 };
 

@@ -1,7 +1,9 @@
 #include "lib/planner/kernel_family.hpp"
 
 #include "lib/ops/operation_type.hpp"
+#include "lib/planner/overlap.hpp"
 #include "lib/planner/stated_kernel.hpp"
+#include "splitplan/plan/batch.hpp"
 
 namespace splitplan {
 
@@ -38,7 +40,11 @@ public:
 
     [[nodiscard]] Lowered lowered(const Plan& plan) const override {
         check_block_size(plan.problem.constraints, plan.device);
-        return plan.problem.operation.type().lowered(plan);
+        const OperationType& type = plan.problem.operation.type();
+        Lowered lowered = plan.problem.constraints.variable_batch ? type.lowered_for_batch(plan, batch_of(plan.problem))
+                                                                  : type.lowered(plan);
+        add_overlap(lowered.launches, plan.problem, plan.device);
+        return lowered;
     }
 
     [[nodiscard]] u64 step(const Problem& /*problem*/) const override { return 1; }

@@ -1,8 +1,10 @@
 #include "lib/cost/draws.hpp"
 #include "lib/cost/shared_coefficients.hpp"
+#include "lib/planner/batch_ranges.hpp"
 #include "lib/planner/candidate_work.hpp"
 #include "lib/planner/kernel_family.hpp"
 #include "lib/planner/operations.hpp"
+#include "splitplan/plan/batch.hpp"
 #include "splitplan/plan/planning.hpp"
 
 #include <algorithm>
@@ -37,6 +39,17 @@ void check_policy(Policy policy, const OperationType& type) {
     if (owner != operation_types().end() && !owns(&type)) {
         refuse("policy: '{}' is a rule for op '{}' only; use auto, factor, padded or none", name_of(policy),
                join((*owner)->names));
+    }
+}
+
+/// The problem must be complete.
+void check_launch_options(const Problem& problem) {
+    const bool varies = problem.constraints.variable_batch;
+    if ((varies || problem.overlap) && !kernels_for(problem).has_source()) {
+        refuse("{0}: only splitplan's own kernels have it; leave {0} out", varies ? "variable_batch" : "overlap");
+    }
+    if (varies && batch_of(problem) == 0) {
+        refuse("variable_batch: the largest batch is 0; give 1 or more");
     }
 }
 
@@ -82,6 +95,7 @@ Problem complete(Problem problem) {
     check_policy(problem.constraints.policy, type);
     problem.constraints = complete(problem.constraints);
     problem.operation = type.completed(problem.operation);
+    check_launch_options(problem);
     return problem;
 }
 
@@ -166,6 +180,9 @@ Plan make_plan(const Problem& problem, const Profile& profile) {
     plan.estimate.calibrated = family.has_source() && is_calibrated(profile, settled.operation);
     if (settled.constraints.policy != Policy::automatic) {
         plan.recommended = family.chosen(under_policy(settled, Policy::automatic), profile);
+    }
+    if (settled.constraints.variable_batch) {
+        plan.smaller = choose_batch_ranges(plan, profile);
     }
     return plan;
 }

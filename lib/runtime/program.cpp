@@ -43,6 +43,13 @@ Program::Program(const Session& session, const Device& device, std::vector<Buffe
     workspace_memory_ = make_workspace(session);
 }
 
+Program Program::resized(std::vector<Buffer> buffers, std::vector<Launch> launches) const {
+    Program other = *this;
+    other.buffers_ = std::move(buffers);
+    other.lowered_.launches = std::move(launches);
+    return other;
+}
+
 DeviceMemory Program::make_workspace(const Session& session) const {
     DeviceMemory memory(session, workspace().bytes());
     if (std::ranges::any_of(workspace().regions, &WorkspaceRegion::zeroed)) {

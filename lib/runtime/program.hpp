@@ -16,6 +16,9 @@ public:
     Program(const Session& session, const Plan& plan);
     Program(const Session& session, const Device& device, std::vector<Buffer> buffers, Lowered lowered);
 
+    /// The same kernels and workspace on a smaller batch. It loads and allocates nothing on the GPU.
+    [[nodiscard]] Program resized(std::vector<Buffer> buffers, std::vector<Launch> launches) const;
+
     /// Checks the buffers and enqueues exactly the plan's launches. It does not allocate, compile or wait.
     void enqueue(std::span<void* const> buffers, Stream stream) const;
 
@@ -40,7 +43,7 @@ private:
     Gpu* gpu_;
     std::vector<Buffer> buffers_;
     Lowered lowered_;
-    std::unique_ptr<Module> module_;
+    std::shared_ptr<Module> module_;
     DeviceMemory workspace_memory_;
 };
 

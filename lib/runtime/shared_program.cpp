@@ -24,24 +24,24 @@ SharedProgram::StreamKey SharedProgram::key_of(Stream stream) {
     return {stream, reinterpret_cast<std::uintptr_t>(stream) == per_thread_stream ? thread_number() : 0};
 }
 
-void SharedProgram::enqueue(std::span<void* const> buffers, Stream stream) {
+void SharedProgram::enqueue(const Program& sized, std::span<void* const> buffers, Stream stream) {
     const u64 bytes = program_.workspace().bytes();
     if (bytes == 0) {
-        program_.enqueue(buffers, stream);
+        sized.enqueue(buffers, stream);
         return;
     }
     const StreamKey key = key_of(stream);
     const std::scoped_lock lock(mutex_);
     if (first_stream_.value_or(key) == key) {
         first_stream_ = key;
-        program_.enqueue(buffers, stream);
+        sized.enqueue(buffers, stream);
         return;
     }
     DeviceMemory& workspace = workspaces_[key];
     if (workspace.data() == nullptr) {
         session_.gpu().despite_capture([&] { workspace = program_.make_workspace(session_); });
     }
-    program_.enqueue(buffers, {workspace.data(), bytes}, stream);
+    sized.enqueue(buffers, {workspace.data(), bytes}, stream);
 }
 
 } // namespace splitplan

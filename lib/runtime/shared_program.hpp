@@ -14,7 +14,8 @@ public:
     SharedProgram(const Session& session, const Plan& plan);
 
     /// As `Program::enqueue`, but the first call on each stream after the first stream allocates a workspace.
-    void enqueue(std::span<void* const> buffers, Stream stream);
+    /// `sized` is `program()`, or one that was resized from it.
+    void enqueue(const Program& sized, std::span<void* const> buffers, Stream stream);
 
     [[nodiscard]] const Program& program() const { return program_; }
 

@@ -153,24 +153,35 @@ Source instantiate_kernels(std::span<const Launch> launches, std::string_view pr
         if (std::ranges::count(preludes, kernel.prelude) == 0) {
             source.text += preludes.emplace_back(launch.kernel.prelude);
         }
-        source.text += fmt::format("\nnamespace {5} {{\nstruct Config{0} {{\n{1}}};\n}}\n"
-                                   "SPLITPLAN_ENTRY({2}, {3}, splitplan::kernels::{4}<{5}::Config{0}>)\n",
-                                   number, config_source(kernel), entry.name, kernel.max_threads, kernel.name, scope);
+        const std::string config = fmt::format("{}::Config{}", scope, number);
+        const std::string body = fmt::format("splitplan::kernels::{}<{}>", kernel.name, config);
+        source.text += fmt::format(
+            "\nnamespace {5} {{\nstruct Config{0} {{\n{1}}};\n}}\n"
+            "SPLITPLAN_ENTRY({2}, {3}, {4})\n",
+            number, config_source(kernel), entry.name, kernel.max_threads,
+            kernel.wrapper_header.empty() ? body : fmt::format("{}::Wrapper::Around<{}>", config, body), scope);
         instances.push_back(std::move(kernel));
     }
     return source;
 }
 
-Source generate_source(std::span<const Launch> launches) {
+std::vector<std::string_view> headers_of(std::span<const Launch> launches) {
     std::vector<std::string_view> headers;
     for (const Launch& launch : launches) {
         if (launch.kernel.header.empty()) {
             refuse("plan: it is for your own kernel, of which splitplan has no source");
         }
         headers.emplace_back(launch.kernel.header);
+        if (!launch.kernel.wrapper_header.empty()) {
+            headers.emplace_back(launch.kernel.wrapper_header);
+        }
     }
+    return headers;
+}
+
+Source generate_source(std::span<const Launch> launches) {
     Source source = instantiate_kernels(launches, "splitplan", "splitplan::kernels");
-    source.text.insert(0, paste_headers(headers, Reader::compiler));
+    source.text.insert(0, paste_headers(headers_of(launches), Reader::compiler));
     return source;
 }
 

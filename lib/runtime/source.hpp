@@ -13,6 +13,9 @@ struct Source {
 /// One translation unit, which includes nothing: the embedded headers that the launches use, then their kernels.
 Source generate_source(std::span<const Launch> launches);
 
+/// The embedded headers that the launches name.
+std::vector<std::string_view> headers_of(std::span<const Launch> launches);
+
 /// Text for people has a guard around each header, and none of the emulator's code.
 enum class Reader : std::uint8_t { compiler, people };
 

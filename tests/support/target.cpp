@@ -2,6 +2,7 @@
 
 #include "lib/measure/worker/compilers.hpp"
 #include "splitplan/json/profile.hpp"
+#include "splitplan/plan/batch.hpp"
 
 namespace splitplan::test {
 
@@ -42,6 +43,25 @@ void check_plan(const Plan& plan, const TestbedOptions& options) {
     const auto error = Testbed(session, plan.problem, {}, options)
                            .find_error(plan, Program(session, plan), session.emulated() ? 2 : 16);
     CHECK_MESSAGE(!error, error.value_or(""));
+}
+
+void check_batches(const Plan& plan) {
+    const Session& session = target().session;
+    const std::vector<Plan> ranges = plans_by_batch(plan);
+    precompile(ranges);
+    for (const Plan& range : ranges) {
+        const Program program(session, range);
+        const u64 most = batch_of(range.problem);
+        for (const u64 batch : {most, u64{1}, most / 2 + 1, std::max<u64>(most - 1, 1)}) {
+            INFO("batch ", batch, ", plan ", text_of(range));
+            Plan sized = range;
+            sized.problem = with_batch(range.problem, batch);
+            sized.launches = launches_for_batch(range, batch);
+            const auto error = Testbed(session, sized.problem)
+                                   .find_error(sized, program.resized(buffers_of(sized.problem), sized.launches), 0);
+            CHECK_MESSAGE(!error, error.value_or(""));
+        }
+    }
 }
 
 std::vector<std::byte> run_plan(const Plan& plan, std::span<const std::byte> input, u64 offset) {

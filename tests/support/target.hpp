@@ -26,6 +26,10 @@ void precompile(std::span<const Plan> plans);
 /// Checks the plan against the host reference on generated inputs.
 void check_plan(const Plan& plan, const TestbedOptions& options = {});
 
+/// Checks each range of a plan with `variable_batch` at its ends and in between, with one program and workspace a
+/// range.
+void check_batches(const Plan& plan);
+
 /// Checks the plan against the host reference on `input`, and returns the output.
 std::vector<std::byte> run_plan(const Plan& plan, std::span<const std::byte> input, u64 offset = 0);
 

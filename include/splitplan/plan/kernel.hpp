@@ -60,6 +60,8 @@ struct Kernel {
     std::vector<config::Member> config; ///< A member may use the types before it.
     std::string prelude;                ///< Source of the caller's that `config` refers to.
     u64 max_threads = 0;                ///< The largest block that it is compiled for; 0 for just that of its launch.
+    /// If any, the header of the member `Wrapper`, whose `Around<name<Config>>` runs in the kernel's place.
+    std::string wrapper_header;
 
     /// Adds a member, or gives it a new value.
     void set(std::string_view member, config::Value value);

@@ -99,6 +99,9 @@ u64 max_blocks_along(const Device& device, std::size_t dimension, u64 threads);
 /// A grid of at least `blocks` one-dimensional blocks that uses y, then z, only where it must.
 std::optional<Dim3> fit_grid(const Device& device, u64 blocks, u64 threads);
 
+/// Cuts a grid from `fit_grid` down to at least `blocks`, such that each block that is left keeps its number.
+void shrink_grid(Dim3& grid, u64 blocks);
+
 /// Refuses a launch that the device would.
 void check_limits(const Launch& launch, const Device& device);
 

@@ -52,6 +52,12 @@ struct Estimate {
     bool calibrated = false;
 };
 
+/// With `variable_batch`: the choice for the batches from `batch` down to the next range's.
+struct BatchRange {
+    u64 batch = 0;
+    Candidate candidate;
+};
+
 struct Plan {
     Problem problem; ///< With every default filled in.
     Device device;
@@ -61,6 +67,7 @@ struct Plan {
     std::vector<Launch> launches;
     Estimate estimate;
     std::optional<Candidate> recommended; ///< What `auto` would do, if the policy is another.
+    std::vector<BatchRange> smaller;      ///< Falling. The plan itself serves the batches above the first.
 };
 
 } // namespace splitplan

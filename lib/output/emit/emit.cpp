@@ -117,6 +117,9 @@ bool is_runtime_name(const std::string& name) {
 void EmittedFile::add(const std::string& name, std::vector<Plan> plans, std::span<const PlanOrigin> origins) {
     require_identifier("function", name);
     require_source(plans.at(0).problem);
+    if (plans[0].problem.constraints.variable_batch) {
+        refuse("variable_batch: an emitted launcher has one size; emit a problem for each, or use the C API");
+    }
     std::ranges::stable_partition(plans, is_amd, &Plan::device);
     if (plans.size() > 1 && is_amd(plans[0].device) == is_amd(plans[1].device)) {
         refuse("also: one compiler builds for both {} and {}; name the other vendor's GPU, or emit a file for each",
@@ -132,8 +135,8 @@ void EmittedFile::add(const std::string& name, std::vector<Plan> plans, std::spa
     for (std::size_t at = 0; at < plans.size(); ++at) {
         targets_[at].device = plans[at].device;
         targets_[at].definitions += define_launcher(name, plans[at]);
-        for (const Launch& launch : plans[at].launches) {
-            headers_.insert(launch.kernel.header);
+        for (const std::string_view header : headers_of(plans[at].launches)) {
+            headers_.emplace(header);
         }
     }
 }

@@ -29,13 +29,17 @@ std::optional<StepPart> StepTotal::add(const Problem& problem, const Json& recor
 }
 
 Json StepTotal::to_json() const {
-    Json json{
-        {"time_us", rounded(sum_.time_us)}, {"bytes", sum_.bytes}, {"calls", sum_.calls}, {"problems", problems_}};
+    const double time_us = chain_ ? chain_->median : sum_.time_us;
+    Json json{{"time_us", rounded(time_us)}, {"bytes", sum_.bytes}, {"calls", sum_.calls}, {"problems", problems_}};
     if (floor_us_) {
-        json.update(speed_to_json(sum_.time_us, *floor_us_, sum_.bytes));
+        json.update(speed_to_json(time_us, *floor_us_, sum_.bytes));
         json["emulated"] = emulated_;
     } else {
         json["calibrated"] = calibrated_;
+    }
+    if (chain_) {
+        json["spread"] = statistics_to_json(*chain_)["spread"];
+        json["separate_us"] = rounded(sum_.time_us);
     }
     return json;
 }

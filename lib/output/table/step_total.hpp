@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/format/timing.hpp"
 #include "splitplan/json/document.hpp"
 #include "splitplan/plan/plan.hpp"
 
@@ -20,6 +21,10 @@ public:
     /// `record` is a plan, or a record of `bench`. Nothing if it has no time that can be trusted.
     std::optional<StepPart> add(const Problem& problem, const Json& record);
 
+    /// The calls were also timed back to back. That time then leads, and the sum is `separate_us`.
+    void set_chain(const Statistics& time) { chain_ = time; }
+    [[nodiscard]] const std::optional<Statistics>& chain() const { return chain_; }
+
     [[nodiscard]] const StepPart& sum() const { return sum_; }
 
     /// The value of `total`.
@@ -29,6 +34,7 @@ private:
     StepPart sum_;
     u64 problems_ = 0;
     std::optional<double> floor_us_; ///< Only if times were measured.
+    std::optional<Statistics> chain_;
     bool calibrated_ = true;
     bool emulated_ = false;
 };

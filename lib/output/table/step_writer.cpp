@@ -73,6 +73,12 @@ void StepWriter::write_row(HeldRow row, bool with_share) {
     writer_.write_cells(std::move(row.cells));
 }
 
+void StepWriter::write_summary(std::string_view name, const StepPart& part) {
+    Json record;
+    record[Json::json_pointer(std::string(columns_.front().pointer))] = name;
+    write_row(row_of(std::move(record), part), true);
+}
+
 void StepWriter::finish(Status status, const Complain& complain) {
     const bool is_whole = status == Status::ok;
     for (HeldRow& row : std::exchange(held_, {})) {
@@ -81,9 +87,10 @@ void StepWriter::finish(Status status, const Complain& complain) {
     if (total_ && is_whole && writer_.format() == OutputFormat::json) {
         writer_.write({{"total", total_->to_json()}});
     } else if (total_ && is_whole) {
-        Json record;
-        record[Json::json_pointer(std::string(columns_.front().pointer))] = "total";
-        write_row(row_of(std::move(record), total_->sum()), true);
+        write_summary("total", total_->sum());
+        if (const auto& chain = total_->chain()) {
+            write_summary("chain", {total_->sum().calls, total_->sum().bytes, chain->median});
+        }
     }
     writer_.finish();
     if (total_ && !is_whole) {

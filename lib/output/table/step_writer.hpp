@@ -16,6 +16,9 @@ public:
     void write(const Problem& problem, const Json& record);
     void flush() const { writer_.flush(); }
 
+    /// Only with a total.
+    void set_chain(const Statistics& time) { total_.value().set_chain(time); }
+
     /// `status` is that of the problems. Unless all went well there is no total, since it would be too small.
     void finish(Status status, const Complain& complain);
 
@@ -26,6 +29,7 @@ private:
     };
 
     [[nodiscard]] HeldRow row_of(Json record, const std::optional<StepPart>& part);
+    void write_summary(std::string_view name, const StepPart& part);
     void write_row(HeldRow row, bool with_share);
 
     std::vector<Column> columns_;

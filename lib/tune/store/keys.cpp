@@ -30,6 +30,9 @@ Json operation_to_json(const Problem& problem) {
             set[key] = value;
         }
     }
+    if (problem.overlap) { // Calls that overlap take another time.
+        set["overlap"] = true;
+    }
     return set;
 }
 
@@ -52,8 +55,10 @@ Json constraints_to_json(const Problem& problem) {
 Json kernel_problem(const Problem& problem) {
     const Constraints& all = problem.constraints;
     Json json = operation_to_json(problem);
-    const Constraints kept{
-        .batch_invariant = all.batch_invariant, .tile = all.tile, .blocks_per_cu = all.blocks_per_cu};
+    const Constraints kept{.batch_invariant = all.batch_invariant,
+                           .variable_batch = all.variable_batch,
+                           .tile = all.tile,
+                           .blocks_per_cu = all.blocks_per_cu};
     if (kept != Constraints{}) {
         json.update(constraints_to_json({.constraints = complete(kept)}));
     }
@@ -115,6 +120,7 @@ std::optional<Plan> with_candidate(const Plan& plan, const Candidate& candidate)
         Plan other = make_plan(plan.problem, plan.device, candidate);
         other.estimate.calibrated = plan.estimate.calibrated;
         other.recommended = plan.recommended;
+        other.smaller = plan.smaller;
         return other;
     } catch (const Error&) {
         return std::nullopt;

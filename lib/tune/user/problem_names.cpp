@@ -37,6 +37,8 @@ void check_constraints(const KernelFile& file, const Problem& problem) {
         {"block_size", asked.block_size.has_value()},
         {"finish", asked.finish.has_value()},
         {"batch_invariant", asked.batch_invariant},
+        {"variable_batch", asked.variable_batch},
+        {"overlap", problem.overlap},
         {"tile", !asked.tile.empty()},
         {"blocks_per_cu", asked.blocks_per_cu.has_value()},
         {"policy", asked.policy == Policy::flash_attention},
