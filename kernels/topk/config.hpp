@@ -6,6 +6,7 @@
 //   Ranking          the order of the elements; see ranking.hpp
 //   Kept             `Axes` of the rows, whose results are offsets in both outputs
 //   stride, result_stride    from one element of a row to the next: in the input, and in the outputs
+//   variable_rows    whether a call says how many of the rows it has
 //   k
 //   width            elements of a vector; 1 where vectors are not used
 //   group            elements of a group, of which a first launch leaves the best key; 0 without that launch
@@ -111,15 +112,27 @@ SPLITPLAN_FN constexpr u32 tournament_bytes(u64 length, u32 k, u32 wave, u32 key
 }
 
 template <class Config>
-struct TopKParameters {
+struct TopKBuffers {
     using Element = typename Config::Ranking::Element;
 
     const Element* input;
     Element* values;
     i64* indices;
     u8* workspace;
+};
 
+template <class Config, bool VariableRows = Config::variable_rows>
+struct TopKParameters : TopKBuffers<Config> {
     [[nodiscard]] SPLITPLAN_FN typename Config::Index rows() const { return Config::outputs; }
+};
+
+template <class Config>
+struct TopKParameters<Config, true> : TopKBuffers<Config> {
+    u64 live_rows;
+
+    [[nodiscard]] SPLITPLAN_FN typename Config::Index rows() const {
+        return static_cast<typename Config::Index>(live_rows);
+    }
 };
 
 /// One row of the input and of the outputs.

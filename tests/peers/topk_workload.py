@@ -1,7 +1,9 @@
-"""Top-k, against PyTorch, on rows in no order and on sorted, equal and tied ones."""
+"""Top-k, against PyTorch and FlashInfer's recorded times, on rows in no order and on sorted, equal and tied ones."""
 
+import json
 import math
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 from workload import Buffers, Call, Problem, Workload, WrongResultError
@@ -56,3 +58,8 @@ class TopK(Workload):
 
     def peers(self, compiled: bool) -> dict[str, Call]:
         return {"torch": lambda inputs: inputs[0].topk(self.k, self.axis, self.largest).values}
+
+    def recorded_peers_us(self) -> dict[str, float]:
+        recorded = json.loads(Path(__file__).with_name("topk_flashinfer.json").read_text())
+        times = recorded["time_us"] if recorded["gpu"] == torch.cuda.get_device_name() else {}
+        return {"flashinfer": times[self.problem["name"]]} if self.problem["name"] in times else {}

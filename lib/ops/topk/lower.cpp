@@ -83,6 +83,7 @@ struct SelectionLowering {
                                                   problem.smallest, split.length));
         kernel.define_type("Kept", reduce::kernel_axes(setting.kept));
         kernel.define_index("outputs", setting.rows);
+        kernel.define_flag("variable_rows", setting.constraints.variable_batch);
         kernel.define_index("length", split.length);
         kernel.define_index("stride", split.length == 1 ? 0 : setting.axis.input_stride);
         kernel.define_index("result_stride", setting.axis.result_stride);
@@ -102,6 +103,25 @@ Lowered lower(const Problem& problem, const Constraints& constraints, const Devi
                                   constraints, device);
     if (lowered.launches.size() == 2) {
         lowered.launches.front().shared_bytes = 0; // The tiling's are those of the launch that selects.
+    }
+    return lowered;
+}
+
+Lowered lower_for_batch(const Problem& problem, const Constraints& constraints, const Device& device,
+                        const Split& split, const Schedule& schedule, u64 batch) {
+    Lowered lowered = lower(problem, constraints, device, split, schedule);
+    if (lowered.launches.empty()) {
+        return lowered;
+    }
+    const Setting setting(problem, constraints, device);
+    const Tiling tiling = tile(setting, split, schedule);
+    const u64 rows = setting.rows / batch_of(problem) * batch;
+    shrink_grid(lowered.launches.back().grid, ceil_div(rows, tiling.tile_rows) * schedule.slices);
+    if (split.splits > 1) {
+        shrink_grid(lowered.launches.front().grid, ceil_div(rows, tiling.scan.side) * split.splits);
+    }
+    for (Launch& launch : lowered.launches) {
+        launch.append(rows);
     }
     return lowered;
 }

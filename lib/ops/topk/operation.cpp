@@ -80,6 +80,7 @@ const OperationType& operation_type(std::type_identity<Problem> /*tag*/) {
         .axis =
             SplitAxis<Problem>{
                 .length = split_length, .tiles = tiles_of, .tile = tile_of, .factor_defaults = with_factor_defaults},
+        .batch = BatchAxis<Problem>{.size = batch_of, .resized = with_batch, .lower = lower_for_batch},
         .infer = reduce::infer_tensor,
     });
     return type;

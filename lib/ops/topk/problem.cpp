@@ -78,6 +78,18 @@ u64 bytes_moved(const Problem& problem) {
            reduce::output_count(input) * problem.k * (size_of(problem.dtype) + size_of(DType::i64));
 }
 
+u64 batch_of(const Problem& problem) {
+    if (axis_of(problem) == 0) {
+        refuse("variable_batch: topk selects along axis 0, so its size cannot vary; put the rows first");
+    }
+    return problem.shape.front();
+}
+
+Problem with_batch(Problem problem, u64 batch) {
+    problem.shape.front() = batch;
+    return problem;
+}
+
 Constraints with_factor_defaults(const Problem& problem, Constraints constraints) {
     constexpr u64 least_split_length = 8192;
     if (constraints.policy == Policy::factor) {

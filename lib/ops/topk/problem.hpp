@@ -27,4 +27,10 @@ std::vector<Candidate> candidates(const Problem& problem, const Constraints& con
 Lowered lower(const Problem& problem, const Constraints& constraints, const Device& device, const Split& split,
               const Schedule& schedule);
 
+/// The size of axis 0, which `variable_batch` lets a call lower.
+u64 batch_of(const Problem& problem);
+Problem with_batch(Problem problem, u64 batch);
+Lowered lower_for_batch(const Problem& problem, const Constraints& constraints, const Device& device,
+                        const Split& split, const Schedule& schedule, u64 batch);
+
 } // namespace splitplan::topk

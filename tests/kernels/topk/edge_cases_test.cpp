@@ -70,4 +70,24 @@ TEST_CASE("a long row gives its end if it rises, and its start if it is equal") 
     }
 }
 
+TEST_CASE("top-k with a variable batch touches only the rows of each call") {
+    constexpr Finish finish = Finish::second_launch;
+    constexpr topk::Pattern columns = topk::Pattern::columns;
+    const u64 waves = 128 / target().profile.device.wave_size;
+    const std::vector<std::pair<std::string_view, TopKSchedule>> cases{
+        {R"("shape": [150, 21])", {.method = topk::Method::network, .block_size = 128}},
+        {R"("shape": [9, 40, 11], "axes": [1])", {topk::Method::network, columns, 128, waves}},
+        {R"("shape": [7, 2, 99])", {.method = topk::Method::tournament, .block_size = 256}},
+        {R"("shape": [5, 999])", {.block_size = 64, .group = 16, .slices = 2, .finish = finish}},
+        {R"("shape": [4, 200, 3], "axes": [1])", {.pattern = columns, .block_size = 64, .group = 4, .finish = finish}}};
+    for (const auto& [keys, schedule] : cases) {
+        const Problem problem =
+            problem_from(fmt::format(R"({{"op": "topk", "k": 3, "variable_batch": true, {}}})", keys));
+        const u64 length = length_to_split(problem).value_or(0);
+        const u64 splits = schedule.finish == finish ? 3 : 1;
+        check_batches(make_plan(problem, target().profile.device,
+                                {{length, splits, ceil_div(length, splits), length}, schedule}));
+    }
+}
+
 } // namespace splitplan::test

@@ -56,6 +56,8 @@ TEST_CASE("top-k refuses what it cannot do, by name") {
     CHECK_REFUSED(plan_from(R"({"op": "topk", "shape": [3, 0], "k": 1})"), "k: 1 is more than the 0 elements");
     CHECK_REFUSED(plan_from(R"({"op": "topk", "dim": 9999, "k": 2049})"), "k: 2049 is not from 1 to the limit of 2048");
     CHECK_REFUSED(plan_from(R"({"op": "topk", "dim": 8, "k": 0})"), "k: 0");
+    CHECK_REFUSED(plan_from(R"({"op": "topk", "dim": 8, "k": 1, "variable_batch": true})"),
+                  "variable_batch: topk selects along axis 0");
     CHECK_REFUSED(plan_from(R"({"op": "topk", "dim": 8})"), "k: missing");
     CHECK_REFUSED(plan_from(R"({"op": "topk", "shape": [4, 4], "axes": [0, 1], "k": 1})"), "axes: topk takes one axis");
     CHECK_REFUSED(plan_from(R"({"op": "topk", "dim": 8, "k": 1, "dtype": "c64"})"),
