@@ -166,7 +166,7 @@ Command bench_command() {
             "  splitplan bench --op dispatch --global 1921x1081 --local 32x8\n"
             "  splitplan bench --kernel my_sum.json --shape 8x1Mi --axes 1 --store tuned.db\n"
             "  splitplan bench --problems problems.jsonl --format csv\n"
-            "  splitplan shapes config.json | splitplan bench --problems - --overlap --chain --format table",
+            "  splitplan shapes config.json | splitplan bench --problems - --chain --format table",
             true,
             {problems_option,
              plan_option,

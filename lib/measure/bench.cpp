@@ -45,6 +45,12 @@ std::vector<Rival> rivals_of(const Plan& plan, const Profile& profile) {
     return rivals;
 }
 
+Plan with_other_overlap(const Plan& plan) {
+    Problem problem = plan.problem;
+    problem.overlap = !problem.overlap;
+    return make_plan(problem, plan.device, {plan.split, plan.schedule, plan.estimate.time_us});
+}
+
 std::string fastest_of(const Json& group) {
     const auto fastest = std::min_element(group.begin(), group.end(), // NOLINT(*-use-ranges): the key is needed.
                                           [](const Json& a, const Json& b) { return a["time_us"] < b["time_us"]; });
@@ -75,6 +81,9 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
     const std::vector<Rival> rivals = with_policies ? rivals_of(plan, profile) : std::vector<Rival>{};
     std::vector plans{plan};
     std::ranges::transform(rivals, std::back_inserter(plans), &Rival::plan);
+    if (chain_) {
+        plans.push_back(with_other_overlap(plan));
+    }
     compilers_.compile_all(session_.kind(), plans);
 
     const Sampler& sampler = sampler_ ? *sampler_ : sampler_.emplace(session_, profile, method_);
@@ -85,12 +94,18 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
     const std::string label = label_of(plan.problem);
 
     Json record{{"name", label}, {"verified", true}};
+    const auto passes = [&](const Plan& checked, const Program& program, const std::string& name) {
+        const auto error = fixture.find_error(checked, program, Fixture::Check::thorough);
+        if (error) {
+            record["verified"] = false;
+            record["error"] = fmt::format("{}: {}", name, *error);
+        }
+        return !error;
+    };
     const auto checked_time = [&](const Plan& timed, const std::string& name,
                                   u64 samples) -> std::optional<Statistics> {
         const Program program(session_, timed);
-        if (const auto error = fixture.find_error(timed, program, Fixture::Check::thorough)) {
-            record["verified"] = false;
-            record["error"] = fmt::format("{}: {}", name, *error);
+        if (!passes(timed, program, name)) {
             return std::nullopt;
         }
         return driver_.run(name, sampler.prepare(program, fixture.calls()), samples, bytes, floor_us);
@@ -100,7 +115,12 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
         record.update(statistics_to_json(*time));
         record.update(speed_to_json(time->median, floor_us, bytes));
         if (chain_) {
-            chain_->add(Program(session_, plan), fixture, plan.problem.count);
+            const Program given(session_, plan);
+            const Program other(session_, plans.back());
+            if (passes(plans.back(), other, label + "/overlap")) {
+                const bool overlap = plan.problem.overlap;
+                chain_->add(plan.problem, overlap ? other : given, overlap ? given : other, fixture);
+            }
         }
         for (const auto& [group, name, other] : rivals) {
             const u64 affordable =
@@ -135,11 +155,14 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
     return record;
 }
 
-Statistics Bench::measure_chain() {
+ChainTimes Bench::measure_chain() {
     if (!chain_ || !sampler_) {
         fail("the chain has no problem");
     }
-    return driver_.run("chain", chain_->prepare(session_, *sampler_), method_.samples, 0, 0);
+    const auto time = [&](std::optional<bool> overlap) {
+        return driver_.run("chain", chain_->prepare(session_, *sampler_, overlap), method_.samples, 0, 0);
+    };
+    return {time(std::nullopt), time(true).median, time(false).median};
 }
 
 Json comparison(double other_us, double plan_us) {

@@ -20,7 +20,7 @@ public:
     void start_chain() { chain_.emplace(); }
 
     /// Of all the calls of those plans, back to back. There must be one.
-    Statistics measure_chain();
+    ChainTimes measure_chain();
 
 private:
     const Session& session_;

@@ -5,23 +5,25 @@
 
 namespace splitplan {
 
-void Chain::add(Program program, const Fixture& fixture, u64 count) {
+void Chain::add(const Problem& problem, Program without_overlap, Program with_overlap, const Fixture& fixture) {
+    const u64 count = problem.count;
     if (count > max_calls - std::accumulate(counts_.begin(), counts_.end(), u64{0})) {
         refuse("count: a chain holds at most {} calls; give smaller counts, or use total", max_calls);
     }
-    Link& link = links_.emplace_back(Link{std::move(program)});
+    Link& link = links_.emplace_back(Link{std::move(without_overlap), std::move(with_overlap), problem.overlap});
     while (link.calls.size() < std::min(count, fixture.rotation().copies)) {
         link.calls.push_back(fixture.copy_buffers(link.memory));
     }
     counts_.push_back(count);
 }
 
-Sample Chain::prepare(const Session& session, const Sampler& sampler) const {
-    const auto enqueue_all = [this, &session, order = chain_order(counts_)](std::span<void* const>) {
+Sample Chain::prepare(const Session& session, const Sampler& sampler, std::optional<bool> overlap) const {
+    const auto enqueue_all = [this, &session, overlap, order = chain_order(counts_)](std::span<void* const>) {
         std::vector<u64> made(links_.size());
         for (const std::size_t at : order) {
             const Link& link = links_[at];
-            link.program.enqueue(link.calls[made[at]++ % link.calls.size()], session.gpu().stream());
+            const Program& program = overlap.value_or(link.overlap) ? link.with_overlap : link.without_overlap;
+            program.enqueue(link.calls[made[at]++ % link.calls.size()], session.gpu().stream());
         }
     };
     return sampler.prepare(enqueue_all, Calls(1));

@@ -10,21 +10,29 @@ public:
     /// A graph of more takes long to build, and no model's step has as many.
     static constexpr u64 max_calls = 100'000;
 
-    /// Keeps a program that has passed its check, and copies of the buffers that its `count` calls rotate through.
-    void add(Program program, const Fixture& fixture, u64 count);
+    /// Keeps a problem's programs, which have passed their checks, and copies of the buffers for its calls.
+    void add(const Problem& problem, Program without_overlap, Program with_overlap, const Fixture& fixture);
 
-    /// Takes one sample: the microseconds of all the calls.
-    [[nodiscard]] Sample prepare(const Session& session, const Sampler& sampler) const;
+    /// Takes one sample: the microseconds of all the calls. Without `overlap`, each call does as its problem says.
+    [[nodiscard]] Sample prepare(const Session& session, const Sampler& sampler, std::optional<bool> overlap) const;
 
 private:
     struct Link {
-        Program program;
+        Program without_overlap;
+        Program with_overlap;
+        bool overlap = false;
         std::vector<DeviceMemory> memory;
         Calls calls;
     };
 
     std::vector<Link> links_;
     std::vector<u64> counts_;
+};
+
+struct ChainTimes {
+    Statistics as_given;
+    double with_overlap_us = 0;
+    double without_overlap_us = 0;
 };
 
 /// The problem of each call in turn. Each problem's calls are spread evenly, and those of one count take turns in the

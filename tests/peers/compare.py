@@ -7,6 +7,8 @@ import importlib
 import json
 import math
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -42,27 +44,42 @@ def load_library(path: str) -> ctypes.CDLL:
     return library
 
 
-def splitplan_us(
-    library: ctypes.CDLL, work: Workload, stopwatch: Stopwatch, copies: list[Buffers], hard: bool
-) -> float:
-    """Times and checks the op. With `hard`, it then overwrites the copies with hard inputs, replays and checks each."""
+@contextmanager
+def created_op(library: ctypes.CDLL, problem: Problem) -> Iterator[Callable[..., None]]:
+    """Gives a function that runs the op on its buffers, and with `variable_batch` takes the batch too."""
 
     def checked(status: int) -> None:
         if status != 0:
             raise RuntimeError(library.splitplan_last_error().decode())
 
-    def call(buffers: Buffers) -> None:
-        pointers = (ctypes.c_void_p * len(buffers))(*(buffer.data_ptr() for buffer in work.in_call_order(buffers)))
-        checked(library.splitplan_run(op, pointers, ctypes.c_size_t(len(buffers)), current_stream()))
+    def run(buffers: Buffers, batch: int | None = None) -> None:
+        pointers = (ctypes.c_void_p * len(buffers))(*(buffer.data_ptr() for buffer in buffers))
+        arguments = pointers, ctypes.c_size_t(len(buffers)), current_stream()
+        if batch is None:
+            checked(library.splitplan_run(op, *arguments))
+        else:
+            checked(library.splitplan_run_batch(op, ctypes.c_size_t(batch), *arguments))
+
+    op = ctypes.c_void_p()
+    checked(library.splitplan_create(json.dumps(problem).encode(), ctypes.byref(op)))
+    try:
+        yield run
+    finally:
+        torch.cuda.synchronize()
+        library.splitplan_destroy(op)
+
+
+def splitplan_us(
+    library: ctypes.CDLL, work: Workload, stopwatch: Stopwatch, copies: list[Buffers], hard: bool
+) -> float:
+    """Times and checks the op. With `hard`, it then overwrites the copies with hard inputs, replays and checks each."""
 
     def check(buffers: Buffers) -> None:
         work.check_outputs(buffers[: len(copies[0])], buffers[len(copies[0]) :])
 
-    op = ctypes.c_void_p()
-    checked(library.splitplan_create(json.dumps(work.problem).encode(), ctypes.byref(op)))
-    try:
+    with created_op(library, work.problem) as run:
         calls = [(*inputs, *work.poisoned_outputs()) for inputs in copies]
-        time = stopwatch.time_us(call, calls)
+        time = stopwatch.time_us(lambda buffers: run(work.in_call_order(buffers)), calls)
         check(calls[-1])
         if not hard:
             return time
@@ -73,9 +90,6 @@ def splitplan_us(
         for buffers in calls:
             check(buffers)
         return time
-    finally:
-        torch.cuda.synchronize()
-        library.splitplan_destroy(op)
 
 
 def measure(problem: Problem, library: ctypes.CDLL, stopwatch: Stopwatch, compiled: bool) -> Row:

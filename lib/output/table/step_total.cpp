@@ -29,7 +29,7 @@ std::optional<StepPart> StepTotal::add(const Problem& problem, const Json& recor
 }
 
 Json StepTotal::to_json() const {
-    const double time_us = chain_ ? chain_->median : sum_.time_us;
+    const double time_us = chain_ ? chain_->as_given.median : sum_.time_us;
     Json json{{"time_us", rounded(time_us)}, {"bytes", sum_.bytes}, {"calls", sum_.calls}, {"problems", problems_}};
     if (floor_us_) {
         json.update(speed_to_json(time_us, *floor_us_, sum_.bytes));
@@ -38,7 +38,9 @@ Json StepTotal::to_json() const {
         json["calibrated"] = calibrated_;
     }
     if (chain_) {
-        json["spread"] = statistics_to_json(*chain_)["spread"];
+        json["spread"] = rounded(chain_->as_given.spread);
+        json["with_overlap_us"] = rounded(chain_->with_overlap_us);
+        json["without_overlap_us"] = rounded(chain_->without_overlap_us);
         json["separate_us"] = rounded(sum_.time_us);
     }
     return json;

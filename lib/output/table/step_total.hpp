@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/format/timing.hpp"
+#include "lib/measure/chain.hpp"
 #include "splitplan/json/document.hpp"
 #include "splitplan/plan/plan.hpp"
 
@@ -22,8 +22,8 @@ public:
     std::optional<StepPart> add(const Problem& problem, const Json& record);
 
     /// The calls were also timed back to back. That time then leads, and the sum is `separate_us`.
-    void set_chain(const Statistics& time) { chain_ = time; }
-    [[nodiscard]] const std::optional<Statistics>& chain() const { return chain_; }
+    void set_chain(const ChainTimes& times) { chain_ = times; }
+    [[nodiscard]] const std::optional<ChainTimes>& chain() const { return chain_; }
 
     [[nodiscard]] const StepPart& sum() const { return sum_; }
 
@@ -34,7 +34,7 @@ private:
     StepPart sum_;
     u64 problems_ = 0;
     std::optional<double> floor_us_; ///< Only if times were measured.
-    std::optional<Statistics> chain_;
+    std::optional<ChainTimes> chain_;
     bool calibrated_ = true;
     bool emulated_ = false;
 };

@@ -89,7 +89,10 @@ void StepWriter::finish(Status status, const Complain& complain) {
     } else if (total_ && is_whole) {
         write_summary("total", total_->sum());
         if (const auto& chain = total_->chain()) {
-            write_summary("chain", {total_->sum().calls, total_->sum().bytes, chain->median});
+            const StepPart& sum = total_->sum();
+            write_summary("chain", {sum.calls, sum.bytes, chain->as_given.median});
+            write_summary("chain without overlap", {sum.calls, sum.bytes, chain->without_overlap_us});
+            write_summary("chain with overlap", {sum.calls, sum.bytes, chain->with_overlap_us});
         }
     }
     writer_.finish();

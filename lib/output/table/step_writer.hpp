@@ -17,7 +17,7 @@ public:
     void flush() const { writer_.flush(); }
 
     /// Only with a total.
-    void set_chain(const Statistics& time) { total_.value().set_chain(time); }
+    void set_chain(const ChainTimes& times) { total_.value().set_chain(times); }
 
     /// `status` is that of the problems. Unless all went well there is no total, since it would be too small.
     void finish(Status status, const Complain& complain);
