@@ -25,7 +25,7 @@
 namespace splitplan::kernels {
 
 template <class Rule>
-struct NormalisationParameters {
+struct NormalisationBuffers {
     using Element = typename Rule::Element;
 
     const Element* inputs[1 + Rule::factors]; ///< The input, the weight, the bias.
@@ -33,8 +33,11 @@ struct NormalisationParameters {
     u8* workspace;
 };
 
+template <class Rule, bool Variable>
+struct NormalisationParameters : NormalisationBuffers<Rule>, LiveSizes<Variable> {};
+
 template <class Config>
-using RowParameters = NormalisationParameters<typename Config::Rule>;
+using RowParameters = NormalisationParameters<typename Config::Rule, is_variable<Config>>;
 
 /// The rows that a block takes side by side.
 template <class Config>

@@ -13,7 +13,9 @@ template <class Config, VectorAccess Access, class Index>
 SPLITPLAN_FN RowPasses<Config, Access> passes_over(const RowParameters<Config>& parameters,
                                                    const WorkRange<Index>& work, u32 turn = 0) {
     const Index first_row = work.tile * Config::tile_outputs + turn * rows_per_turn<Config>;
-    return {parameters.inputs, {parameters.inputs[0], parameters.output, first_row, Config::outputs}, work};
+    return {parameters.inputs,
+            {parameters.inputs[0], parameters.output, first_row, live_outputs<Config>(parameters)},
+            work};
 }
 
 /// A block reads, merges and writes whole rows. It asks for the rows of all its turns before it works on any.
@@ -144,7 +146,7 @@ struct RowKernel {
         constexpr BlockOrder order =
             Body::splits_fastest || !Config::across ? BlockOrder::splits_fastest : BlockOrder::tiles_fastest;
         WorkRange<Index> work;
-        if (!find_work_range<Config, order>(work)) {
+        if (!find_live_work<Config, order>(parameters, work)) {
             return;
         }
         if constexpr (Config::aligned) {

@@ -40,8 +40,8 @@ public:
         constexpr u32 group_threads = Config::side * Config::lanes;
         const u32 group = group_threads == Config::block ? 0 : thread_index().x / group_threads;
         first_row_ = range.first + (group * Config::side + thread_index().x % Config::side) * rows;
-        constexpr bool has_spare_rows =
-            Config::outputs % Config::tile_outputs != 0 || Config::tile_outputs % rows_per_turn<Config> != 0;
+        constexpr bool has_spare_rows = is_variable<Config> || Config::outputs % Config::tile_outputs != 0 ||
+                                        Config::tile_outputs % rows_per_turn<Config> != 0;
         const bool live = !has_spare_rows || first_row_ < range.end;
         const Location<Index> location = Config::Kept::locate(live ? first_row_ : 0);
         input_ = range.input + location.input;

@@ -16,16 +16,17 @@ struct NormaliseShortRows {
 
     static SPLITPLAN_FN void run(const Parameters& parameters) {
         WorkRange<Index> work;
-        if (!find_work_range<Config, BlockOrder::tiles_fastest>(work)) {
+        if (!find_live_work<Config, BlockOrder::tiles_fastest>(parameters, work)) {
             return;
         }
         auto* const tile = reinterpret_cast<Element*>(shared_memory());
         const Index offset = work.tile * Config::pitch;
-        stage_tile<Staging, true>(parameters.inputs[0], offset, tile);
+        const Index span = live_span<Config>(parameters);
+        stage_tile<Staging, true>(parameters.inputs[0], offset, span, tile);
         block_barrier();
 
         // A tile starts where the outermost kept axis steps, so its rows lie as those of the first tile do.
-        const Index rows = clipped<Config::tile_outputs, Config::outputs>(work.tile * Config::tile_outputs);
+        const Index rows = outputs_from<Config, Config::tile_outputs>(parameters, work.tile * Config::tile_outputs);
         repeat<Config::turns, greater(16 / (Config::unroll * Config::width), 1)>([&](u32 turn) {
             RowPasses<Config, VectorAccess::staged> passes(parameters.inputs,
                                                            {tile, tile, turn * rows_per_turn<Config>, rows}, work);
@@ -34,7 +35,7 @@ struct NormaliseShortRows {
             passes.measure_and_write();
         });
         block_barrier();
-        copy_out(tile, parameters.output + offset, static_cast<u32>(clipped<Config::pitch, Config::span>(offset)));
+        copy_out(tile, parameters.output + offset, tile_elements<Config>(offset, span));
     }
 
 private:

@@ -27,7 +27,7 @@ struct ReduceColumns {
 
     static SPLITPLAN_FN void run(const Parameters& parameters) {
         WorkRange<Index> work;
-        if (!find_work_range<Config, BlockOrder::tiles_fastest>(work)) {
+        if (!find_live_work<Config, BlockOrder::tiles_fastest>(parameters, work)) {
             return;
         }
         const Finisher<Config> finisher(parameters, work);
@@ -35,13 +35,16 @@ struct ReduceColumns {
         const Index line = line_tiles == Config::tiles ? 0 : work.tile / line_tiles;
         const Index in_line = (work.tile - line * line_tiles) * Config::tile_outputs;
         const Index first_output = line * Config::line_outputs + in_line;
-        const auto outputs = static_cast<u32>(clipped<Config::tile_outputs, Config::line_outputs>(in_line));
+        // A batch can end within a line only if that is all the outputs.
+        const u32 outputs = Config::line_outputs == Config::outputs
+                                ? outputs_from<Config, Config::tile_outputs>(parameters, first_output)
+                                : static_cast<u32>(clipped<Config::tile_outputs, Config::line_outputs>(in_line));
 
         const Index corner =
             Config::Kept::locate(first_output).input + Config::Rows::locate(work.begin / run_length).input;
         const u32 corner_skew = Config::skewed ? misalignment(parameters.input + corner) : 0;
 
-        fold_to_shared(parameters.input, work, first_output, outputs, corner_skew);
+        fold_to_shared(parameters, work, first_output, outputs, corner_skew);
         block_barrier();
         merge_each<Config, Config::lanes, Config::tile_outputs>(
             outputs, [&](u32 output, u32 lane) { return gather(output, lane, corner_skew); },
@@ -71,8 +74,9 @@ private:
         return Config::skewed ? (corner_skew + Config::Rows::locate(row_in_pass).input) % width : 0;
     }
 
-    static SPLITPLAN_FN void fold_to_shared(const Input* input, const WorkRange<Index>& work, Index first_output,
-                                            u32 outputs, u32 corner_skew) {
+    static SPLITPLAN_FN void fold_to_shared(const Parameters& parameters, const WorkRange<Index>& work,
+                                            Index first_output, u32 outputs, u32 corner_skew) {
+        const Input* const input = parameters.input;
         const u32 first_slot = thread_index().x * width;
         const u32 row_in_pass = first_slot / pitch;
         const u32 column = first_slot % pitch;
@@ -83,7 +87,7 @@ private:
         const Index top = width == 1 ? Config::Kept::locate(first_output + column).input
                                      : Config::Kept::locate(first_output).input + column;
         const Walk walk{input + top - skew,
-                        Config::span + skew - top,
+                        live_span<Config>(parameters) + skew - top,
                         work.begin / run_length,
                         work.end() / run_length,
                         row_in_pass,

@@ -37,10 +37,10 @@ struct OutputMerge {
     template <u32 Each>
     static SPLITPLAN_FN OutputMerge of_block(const Parameters& parameters) {
         const Index first = block_number<Index>(Config::grid_x, Config::grid_y) * Each;
-        return {parameters, first, static_cast<u32>(clipped<Each, Config::outputs>(first))};
+        return {parameters, first, outputs_from<Config, Each>(parameters, first)};
     }
 
-    [[nodiscard]] SPLITPLAN_FN bool has_work() const { return first < Config::outputs; }
+    [[nodiscard]] SPLITPLAN_FN bool has_work() const { return first < live_outputs<Config>(parameters); }
     [[nodiscard]] SPLITPLAN_FN PartialsOf<Config> partials() const { return partials_of(parameters); }
     [[nodiscard]] SPLITPLAN_FN Index slot(u32 output) const { return (first + output) * segments; }
     SPLITPLAN_FN void finish(u32 output, State state) const { write_result(parameters, first + output, state); }

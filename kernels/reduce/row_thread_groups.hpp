@@ -10,12 +10,12 @@ SPLITPLAN_FN void reduce_by_thread_groups(const ReduceParameters<Config>& parame
     using Index = typename Config::Index;
     using Reduction = typename Config::Reduction;
     WorkRange<Index> work;
-    if (!find_work_range<Config, BlockOrder::splits_fastest>(work)) {
+    if (!find_live_work<Config, BlockOrder::splits_fastest>(parameters, work)) {
         return;
     }
     const Finisher<Config> finisher(parameters, work);
     const Index first_output = work.tile * Config::tile_outputs;
-    const auto count = static_cast<u32>(clipped<Config::tile_outputs, Config::outputs>(first_output));
+    const auto count = outputs_from<Config, Config::tile_outputs>(parameters, first_output);
     merge_each<Config, Config::lanes, Config::tile_outputs>(
         count,
         [&](u32 output, u32 lane) {

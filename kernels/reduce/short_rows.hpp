@@ -19,16 +19,16 @@ struct ReduceShortRows {
 
     static SPLITPLAN_FN void run(const Parameters& parameters) {
         WorkRange<Index> work;
-        if (!find_work_range<Config, BlockOrder::tiles_fastest>(work)) {
+        if (!find_live_work<Config, BlockOrder::tiles_fastest>(parameters, work)) {
             return;
         }
-        stage_tile<Config, false>(parameters.input, work.tile * Config::pitch,
+        stage_tile<Config, false>(parameters.input, work.tile * Config::pitch, live_span<Config>(parameters),
                                   SharedLayout<Config>::template rest<Input>());
         block_barrier();
 
         const Index first_output = work.tile * Config::tile_outputs;
         merge_each<Config, Config::lanes, Config::tile_outputs>(
-            static_cast<u32>(clipped<Config::tile_outputs, Config::outputs>(first_output)),
+            outputs_from<Config, Config::tile_outputs>(parameters, first_output),
             [](u32 output, u32 lane) { return fold(output, lane); },
             [&](u32 output, State state) { write_result(parameters, first_output + output, state); });
     }

@@ -1,26 +1,33 @@
 #pragma once
 
 // Copies a block's tile to shared memory in full vectors, whatever the length and alignment of the rows in it.
-// `Config` has the tile's `pitch` in elements, the tensor's `span`, `block`, `unroll` and `aligned`.
+// `Config` has the tile's `pitch` in elements, the largest tensor's `span`, `block`, `unroll` and `aligned`.
 
 #include "kernels/core/vector.hpp"
 #include "kernels/reduce/config.hpp"
 
 namespace splitplan::kernels {
 
+/// The elements of the tile that starts at `offset`, in a tensor that has `span`.
+template <class Config, class Index>
+SPLITPLAN_FN u32 tile_elements(Index offset, Index span) {
+    return static_cast<u32>(is_variable<Config> ? lesser<Index>(Config::pitch, span - offset)
+                                                : clipped<Config::pitch, Config::span>(offset));
+}
+
 /// Vectors may run on past the tile, but the tensor's last few elements are copied one by one.
 template <class Config, bool Kept, bool Aligned, int Unroll, class Input, class Index>
-SPLITPLAN_FN void stage_vectors(const Input* input, Index offset, Input* tile) {
+SPLITPLAN_FN void stage_vectors(const Input* input, Index offset, Index span, Input* tile) {
     using Pending = PendingVector<Input, Aligned, Kept>;
     constexpr u32 width = vector_width<Input>;
     const Input* const source = input + offset;
-    const auto elements = static_cast<u32>(clipped<Config::pitch, Config::span>(offset));
-    const Index readable = Config::span - offset;
+    const u32 elements = tile_elements<Config>(offset, span);
+    const Index readable = span - offset;
     const Index safe = readable - lesser<Index>(readable, Pending::overread);
     const auto vectors = static_cast<u32>(lesser<Index>(divide_up(elements, width), safe / width));
     const u32 thread = thread_index().x;
     const u32 single = vectors * width + thread;
-    const bool has_single = (!Aligned || Config::span % width != 0 || !Config::aligned) && single < elements;
+    const bool has_single = (!Aligned || span % width != 0 || !Config::aligned) && single < elements;
     PendingElement<Input> pending_single;
     if (has_single) {
         pending_single.load(source + single);
@@ -53,11 +60,11 @@ SPLITPLAN_FN void stage_vectors(const Input* input, Index offset, Input* tile) {
 /// The tile that starts `offset` elements into the input. The whole block must call it, and then pass a barrier.
 /// `Kept` lines do not leave the cache early, which suits a kernel that writes as much as it reads.
 template <class Config, bool Kept, class Input, class Index>
-SPLITPLAN_FN void stage_tile(const Input* input, Index offset, Input* tile) {
+SPLITPLAN_FN void stage_tile(const Input* input, Index offset, Index span, Input* tile) {
     if (misalignment(Config::aligned ? input : input + offset) == 0) {
-        stage_vectors<Config, Kept, true, Config::unroll>(input, offset, tile);
+        stage_vectors<Config, Kept, true, Config::unroll>(input, offset, span, tile);
     } else {
-        stage_vectors<Config, Kept, false, unaligned_unroll<Config>>(input, offset, tile);
+        stage_vectors<Config, Kept, false, unaligned_unroll<Config>>(input, offset, span, tile);
     }
 }
 

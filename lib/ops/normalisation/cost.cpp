@@ -204,7 +204,11 @@ Work work_of(const Setting& setting, const Profile& profile, const Candidate& ca
 Work work_of(const Problem& problem, const Constraints& constraints, const Profile& profile,
              const Candidate& candidate) {
     const Setting setting(problem, constraints, profile.device);
-    return work_of(setting, profile, candidate, tile(setting, candidate.split, candidate.schedule));
+    const Tiling tiling = tile(setting, candidate.split, candidate.schedule);
+    if (!tiling.refusal.empty()) {
+        refuse("{}", tiling.refusal);
+    }
+    return work_of(setting, profile, candidate, tiling);
 }
 
 } // namespace splitplan::normalisation

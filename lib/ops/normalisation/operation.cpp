@@ -1,4 +1,5 @@
 #include "lib/ops/defined_type.hpp"
+#include "lib/ops/normalisation/batch.hpp"
 #include "lib/ops/normalisation/cost.hpp"
 #include "lib/ops/reduce/describe.hpp"
 #include "lib/ops/reduce/tensor_fields.hpp"
@@ -73,6 +74,7 @@ const OperationType& operation_type(std::type_identity<Problem> /*tag*/) {
         .examples = examples,
         .describe = describe,
         .axis = SplitAxis<Problem>{.length = split_length, .tiles = tiles_of, .tile = tile_of},
+        .batch = BatchAxis<Problem>{.size = batch_size, .resized = with_batch_size, .lower = lower_for_batch},
         .infer = reduce::infer_tensor,
     });
     return type;

@@ -1,5 +1,6 @@
 #include "lib/ops/normalisation/setting.hpp"
 
+#include "lib/ops/reduce/batch.hpp"
 #include "splitplan/plan/launch.hpp"
 
 #include <algorithm>
@@ -53,7 +54,9 @@ u64 Setting::positions_to_join(u64 width) const {
 
 u64 Setting::aligned_width(Pattern pattern) const {
     const reduce::Axis& inner = (pattern == Pattern::columns ? geometry.kept : geometry.reduced).back();
-    u64 width = is_contiguous(inner) ? std::gcd(full_width, inner.size) : 1;
+    const bool varies =
+        pattern == Pattern::columns && geometry.kept.size() == 1 && reduce::batch_varies(statistic, constraints);
+    u64 width = is_contiguous(inner) && !varies ? std::gcd(full_width, inner.size) : 1;
     for (const auto* const axes : {&geometry.kept, &geometry.reduced}) {
         for (const reduce::Axis& axis : *axes) {
             width = &axis == &inner ? width : std::gcd(width, std::gcd(axis.input_stride, axis.result_stride));

@@ -294,6 +294,9 @@ Work work_of(const Problem& problem, const Constraints& constraints, const Profi
              const Candidate& candidate) {
     const Setting setting(problem, constraints, profile.device);
     const Tiling tiling = tile(setting, candidate.split, candidate.schedule);
+    if (!tiling.refusal.empty()) {
+        refuse("{}", tiling.refusal);
+    }
     if (tiling.blocks == 0) {
         return {};
     }

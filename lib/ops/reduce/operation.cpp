@@ -1,4 +1,5 @@
 #include "lib/ops/defined_type.hpp"
+#include "lib/ops/reduce/batch.hpp"
 #include "lib/ops/reduce/candidates.hpp"
 #include "lib/ops/reduce/cost.hpp"
 #include "lib/ops/reduce/describe.hpp"
@@ -85,6 +86,7 @@ const OperationType& operation_type(std::type_identity<Problem> /*tag*/) {
         .examples = examples,
         .describe = describe,
         .axis = SplitAxis<Problem>{.length = split_length, .tiles = tiles_of, .tile = tile_of},
+        .batch = BatchAxis<Problem>{.size = batch_size, .resized = with_batch_size, .lower = lower_for_batch},
         .infer = infer_tensor,
         .fastest = fastest_of,
     });

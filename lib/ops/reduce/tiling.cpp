@@ -2,6 +2,7 @@
 
 #include "kernels/core/thread_group.hpp"
 #include "kernels/reduce/config.hpp"
+#include "lib/ops/reduce/batch.hpp"
 #include "lib/ops/reduce/patterns.hpp"
 
 #include <algorithm>
@@ -114,11 +115,13 @@ Setting::Setting(const Problem& problem, const Constraints& asked, const Device&
       geometry(normalise(problem, fixed_order)), state(state_of(problem)), element_bytes(input_bytes(problem)),
       vector_width(problem.custom ? 1 : vector_bytes / element_bytes),
       any_order(!fixed_order && geometry.positions_rise && geometry.length != 0), vectors(any_order && !problem.custom),
-      group(group_of(geometry)) {}
+      outputs_vary(batch_varies(problem, asked) && geometry.kept.size() == 1), group(group_of(geometry)) {}
 
 bool Setting::has_rows() const { return vectors && has_unit_stride(); }
 
-bool Setting::has_columns() const { return vectors && vector_width > 1 && geometry.kept.back().input_stride == group; }
+bool Setting::has_columns() const {
+    return vectors && vector_width > 1 && !outputs_vary && geometry.kept.back().input_stride == group;
+}
 
 bool Setting::has_narrow_columns() const {
     return has_skewed_columns() && geometry.reduced.front().input_stride == row_elements();

@@ -19,9 +19,10 @@ struct Setting {
     Geometry geometry;
     State state;
     u64 element_bytes;
-    u64 vector_width; ///< Elements in 16 bytes; 1 for a caller's own type.
-    bool any_order;   ///< Whether the patterns other than `strided_rows` may be used.
-    bool vectors;     ///< Whether 16-byte loads may be used too.
+    u64 vector_width;  ///< Elements in 16 bytes; 1 for a caller's own type.
+    bool any_order;    ///< Whether the patterns other than `strided_rows` may be used.
+    bool vectors;      ///< Whether 16-byte loads may be used too.
+    bool outputs_vary; ///< Whether the batch varies along the only kept axis, so that no vector may lie along that.
     u64 group; ///< The innermost reduced axis if it is contiguous and the kept ones lie right outside it; else 1.
 
     [[nodiscard]] bool has_rows() const;

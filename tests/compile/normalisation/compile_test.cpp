@@ -11,6 +11,7 @@ TEST_CASE("the kernels of softmax and the norms compile, on AMD with no scratch"
              R"({"op": "layer_norm", "shape": [8, 802817], "axes": [1], "dtype": "f16"})",
              R"({"op": "log_softmax", "shape": [32, 262144], "axes": [1], "dtype": "bf16", "finish": "single_launch"})",
              R"({"op": "layer_norm", "shape": [1000000, 17], "axes": [1], "dtype": "bf16"})",
+             R"({"op": "softmax", "shape": [64, 32000], "axes": [1], "variable_batch": true})",
              R"({"op": "softmax", "shape": [300, 4000], "axes": [0], "dtype": "f64"})",
          }) {
         const Plan plan = make_plan(problem_from(json), compile_profile());
