@@ -1,8 +1,8 @@
 #pragma once
 
-// A block's sort of a list in shared memory, in few dependent steps. No two entries are equal, so an entry's place is the number of higher
-// ones. Those are counted one by one in a first short run, and by binary search in each run that is merged with its
-// own.
+// A block's sort of a list in shared memory, in few dependent steps. No two entries are equal, so an entry's place is
+// the number of higher ones. Those are counted one by one in a first short run, and by binary search in each run that
+// is merged with its own.
 
 #include "kernels/topk/ranking.hpp"
 
