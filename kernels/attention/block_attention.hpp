@@ -18,11 +18,9 @@ public:
     SPLITPLAN_FN BlockAttention(const AttentionParameters<Config>& parameters, const AttentionTask& task)
         : parameters_(parameters), task_(task) {}
 
-    template <class Meanwhile>
-    SPLITPLAN_FN void attend(Meanwhile meanwhile) {
+    SPLITPLAN_FN void attend() {
         if (task_.keys.size() != 0) {
             Ring ring(parameters_, task_);
-            meanwhile();
             ring.await_queries();
             tiles_.read_queries();
             SPLITPLAN_UNROLL_BY(1)

@@ -19,17 +19,14 @@ public:
     static constexpr u32 values_offset = Config::latent ? 0 : Keys::bytes;
     static constexpr u32 slots = Keys::slots + (Config::latent ? 0 : Values::slots);
 
-    /// The segment must reach `key`.
+    /// The segment must reach `key`. It only starts to read the block table: call `find_rows` next.
     SPLITPLAN_FN CacheCursor(const AttentionParameters<Config>& parameters, const AttentionTask& task, u32 key)
         : parameters_(parameters), table_(parameters, task.sequence), key_(key), last_(task.keys.end - 1),
           key_origin_(KeyInput<Config>::origin(parameters.extents, task.sequence, task.kv_head)),
           value_origin_(ValueInput<Config>::origin(parameters.extents, task.sequence, task.kv_head)),
-          page_(table_.page_of(key_to_find(key))) {
-        find_rows();
-    }
+          page_(table_.page_of(key_to_find(key))) {}
 
     [[nodiscard]] SPLITPLAN_FN u32 key() const { return key_; }
-    [[nodiscard]] SPLITPLAN_FN bool has_step() const { return key_ <= last_; }
     [[nodiscard]] SPLITPLAN_FN bool has_next_step() const { return key_ + stride <= last_; }
 
     template <class Copies>
@@ -59,15 +56,35 @@ public:
         held.store([&](auto copies) { fetch_held(copies, step); });
     }
 
+    /// The table is read a batch of steps ahead. A load returns only after the copies that were started before it, so
+    /// a shorter lead would keep fewer steps in flight.
+    SPLITPLAN_FN void find_rows() {
+        if (Config::paged && step_in_batch_ == 0) {
+            found_ = table_.row_of(key_to_find(key_), page_);
+            page_ = table_.page_of(key_to_find(key_ + batch_steps * stride));
+        }
+        SPLITPLAN_UNROLL
+        for (u32 number = 0; number < lane_rows; ++number) {
+            const u32 finder = step_in_batch_ * lane_rows + number;
+            rows_[number] = Config::paged ? shuffle_xor(found_, static_cast<int>(thread_index().x % finders ^ finder))
+                                          : lesser(key_ + Keys::row_of(number), last_);
+        }
+    }
+
     SPLITPLAN_FN void advance() {
         key_ += stride;
+        step_in_batch_ = (step_in_batch_ + 1) % batch_steps;
         find_rows();
     }
 
 private:
     static constexpr Fetch kind = Config::passes == 1 ? Fetch::once : Fetch::reused;
     static constexpr u32 lane_rows = Keys::lane_rows;
-    static_assert(lane_rows <= Keys::row_lanes, "each of a row's lanes looks up the page of one of their rows");
+
+    /// Lanes that copy the same rows each look up the page of one of them, in one step of a batch.
+    static constexpr u32 batch_steps = Config::memory.ahead > 1 ? 8 / lane_rows : 1;
+    static constexpr u32 finders = batch_steps * lane_rows;
+    static_assert(lane_rows <= 8);
 
     /// K and V are asked for together. Loads return in order, so a wait for V would also wait for a later K that the
     /// compiler cannot be sure was asked for.
@@ -78,21 +95,8 @@ private:
     }
 
     [[nodiscard]] SPLITPLAN_FN u32 key_to_find(u32 first_key) const {
-        return lesser(first_key + Keys::row_of(thread_index().x % lane_rows), last_);
-    }
-
-    /// The table is read a step ahead, so that copies do not wait for it.
-    SPLITPLAN_FN void find_rows() {
-        const u32 found = table_.row_of(key_to_find(key_), page_);
-        page_ = table_.page_of(key_to_find(key_ + stride));
-        SPLITPLAN_UNROLL
-        for (u32 number = 0; number < lane_rows; ++number) {
-            if constexpr (Config::paged && lane_rows > 1) {
-                rows_[number] = shuffle_xor(found, static_cast<int>(thread_index().x % lane_rows ^ number));
-            } else {
-                rows_[number] = Config::paged ? found : lesser(key_ + Keys::row_of(number), last_);
-            }
-        }
+        const u32 finder = thread_index().x % finders;
+        return lesser(first_key + finder / lane_rows * stride + Keys::row_of(finder % lane_rows), last_);
     }
 
     const AttentionParameters<Config>& parameters_;
@@ -100,6 +104,8 @@ private:
     u32 key_, last_;
     u64 key_origin_, value_origin_;
     u32 page_;
+    u32 found_ = 0;
+    u32 step_in_batch_ = 0;
     u32 rows_[lane_rows] = {};
 };
 

@@ -21,11 +21,9 @@ public:
     SPLITPLAN_FN GroupAttention(const AttentionParameters<Config>& parameters, const AttentionTask& task)
         : parameters_(parameters), task_(task) {}
 
-    template <class Meanwhile>
-    SPLITPLAN_FN void attend(Meanwhile meanwhile) {
+    SPLITPLAN_FN void attend() {
         if (task_.keys.size() != 0) {
             Ring ring(parameters_, task_);
-            meanwhile();
             ring.await_queries();
             read_queries();
             take_steps(ring);
@@ -173,8 +171,7 @@ private:
         for (int own = 0; own < 2; ++own) {
             const Floats<2> row_stats = rows_[own].total();
             if (row_of(own) < Config::block_rows) {
-                auto* const state =
-                    reinterpret_cast<Floats<2>*>(states(0) + row_of(own) * state_row_floats(Config::value_dim));
+                auto* const state = reinterpret_cast<Floats<2>*>(states(0) + row_of(own) * state_pitch<Config>);
                 SPLITPLAN_UNROLL
                 for (int tile = 0; tile < runs * run_tiles && tile < Config::value_dim / 8; ++tile) {
                     const f32* const pair = sums_[tile / run_tiles][tile % run_tiles] + 2 * own;

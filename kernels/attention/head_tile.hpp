@@ -69,7 +69,7 @@ public:
             const Floats<2> row_stats = rows_[own].total();
             const u32 row = first_row + Tile::narrow_row_of(own);
             if (row < Config::block_rows) {
-                f32* const state = states + row * state_row_floats(Config::value_dim);
+                f32* const state = states + row * state_pitch<Config>;
                 store_sums(own, state);
                 if (thread_index().x % (Config::wave * Config::column_parts) < Tile::narrow_period) {
                     *reinterpret_cast<Floats<2>*>(state + Config::value_dim) = row_stats;

@@ -3,6 +3,7 @@
 // How an attention block uses shared memory and registers. The planner and the kernels both use these functions.
 
 #include "kernels/attention/parameters.hpp"
+#include "kernels/core/matrix_tile.hpp"
 
 namespace splitplan::kernels {
 
@@ -13,8 +14,14 @@ SPLITPLAN_FN constexpr u32 staged_row_bytes(u32 width, u32 element_bytes) {
     return round_up(width * element_bytes, panel_row_bytes);
 }
 
-/// A segment ends with each row's sums, then its row max and row sum, in shared memory.
-SPLITPLAN_FN constexpr u32 state_row_floats(u32 value_dim) { return value_dim + 4; }
+/// A segment ends with each row's sums, then its row max and row sum, in shared memory. The padding keeps the lanes'
+/// stores out of each other's banks.
+SPLITPLAN_FN constexpr u32 state_row_floats(u32 value_dim, bool from_groups) {
+    return value_dim + (from_groups ? 8 : 4);
+}
+
+template <class Config>
+inline constexpr u32 state_pitch = state_row_floats(Config::value_dim, Config::matrix == MatrixUnit::wgmma);
 
 /// The parts of shared memory, in bytes.
 struct AttentionMemory {

@@ -74,8 +74,8 @@ struct AttentionExtents {
     u64 table_width;
     u64 row_stats_offset; ///< In the workspace, in bytes.
     Divisor<u32> batch;
-    u32 head_start_keys;  ///< That each block prefetches before it knows its own.
-    u32 pool_start_bytes; ///< Of K and of V, that the blocks prefetch between them before they know any page.
+    u32 head_start_keys;                                        ///< That each block prefetches before it knows its own.
+    u32 query_start_bytes, table_start_bytes, pool_start_bytes; ///< That the blocks prefetch between them.
     KeyLimits limits;
     u32 token_window;
     KeyLine line; ///< With device lengths and no pitch, `chunk` is the least that the kernel may choose.

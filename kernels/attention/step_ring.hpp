@@ -22,11 +22,13 @@ public:
         if constexpr (has_async_copies) {
             queries().fetch_for(copies_, parameters, task);
             copies_.end_batch();
+            cursor_.find_rows();
             SPLITPLAN_UNROLL_BY(1)
             for (u32 number = 0; number < ahead; ++number) {
-                fetch(number);
+                fetch(number, number == 0);
             }
         } else {
+            cursor_.find_rows();
             cursor_.load(held_, stage(0));
             queries().store_for(parameters, task);
         }
@@ -56,7 +58,7 @@ public:
     /// Once after each `await_step`.
     SPLITPLAN_FN void refill() {
         if constexpr (has_async_copies) {
-            fetch(current_ + ahead < stages ? current_ + ahead : current_ + ahead - stages);
+            fetch(current_ + ahead < stages ? current_ + ahead : current_ + ahead - stages, false);
         } else if (cursor_.has_next_step()) {
             cursor_.advance();
             cursor_.load(held_, stage(0));
@@ -70,11 +72,13 @@ private:
 
     static SPLITPLAN_FN u8* stage(u32 number) { return shared_memory() + number * step_bytes; }
 
-    SPLITPLAN_FN void fetch(u32 number) {
-        if (cursor_.has_step()) {
+    SPLITPLAN_FN void fetch(u32 number, bool is_first) {
+        if (is_first || cursor_.has_next_step()) {
+            if (!is_first) {
+                cursor_.advance();
+            }
             cursor_.fetch_keys(copies_, stage(number));
             cursor_.fetch_values(copies_, stage(number));
-            cursor_.advance();
         }
         copies_.end_batch();
     }

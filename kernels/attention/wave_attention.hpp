@@ -21,42 +21,38 @@ public:
     SPLITPLAN_FN WaveAttention(const AttentionParameters<Config>& parameters, const AttentionTask& task)
         : parameters_(parameters), task_(task) {}
 
-    template <class Meanwhile>
-    SPLITPLAN_FN void attend(Meanwhile meanwhile) {
+    SPLITPLAN_FN void attend() {
         const u32 first_key = task_.keys.begin + wave() * Cursor::step_keys;
         // Once a block, since every block of a sequence reads these same few cache lines. The last wave has the fewest
         // keys.
         const bool fetches_queries = wave() == layers - 1;
-        if constexpr (has_async_copies) {
-            if (fetches_queries) {
-                queries_.fetch_for(copies_, parameters_, task_);
-            }
-            copies_.end_batch();
-        }
         if (task_.keys.size() != 0) {
             // A wave with no keys must still reach the barrier, so it is given a place that it never fetches from.
             Cursor cursor(parameters_, task_, lesser(first_key, task_.keys.end - 1));
             const bool busy = first_key < task_.keys.end;
             if constexpr (has_async_copies) {
+                if (fetches_queries) {
+                    queries_.fetch_for(copies_, parameters_, task_);
+                }
+                copies_.end_batch();
+                cursor.find_rows();
                 refill_keys(busy, cursor);
                 refill_values(busy, cursor);
-                meanwhile();
                 copies_.wait<2>();
             } else {
+                cursor.find_rows();
                 if (busy) {
                     cursor.load(held_, step_);
                 }
                 if (fetches_queries) {
                     queries_.store_for(parameters_, task_);
                 }
-                meanwhile();
             }
             block_barrier();
             if (busy) {
                 take_steps(cursor);
             }
         }
-        copies_.wait<0>();
         tiles_.store(states(wave()));
     }
 

@@ -120,7 +120,8 @@ void divide_by_block(const Problem& problem, const Device& device, const Schedul
 
 void lay_out_memory(const Problem& problem, const Device& device, const Schedule& schedule, BlockShape& shape) {
     kernels::AttentionMemory& memory = shape.memory;
-    const kernels::u32 state_floats = kernels::state_row_floats(narrow(problem.value_dim()));
+    const kernels::u32 state_floats =
+        kernels::state_row_floats(narrow(problem.value_dim()), schedule.matrix == MatrixUnit::wgmma);
     memory.queries =
         narrow(shape.query_rows * kernels::staged_row_bytes(narrow(problem.head_dim), narrow(size_of(problem.dtype))));
     memory.step = narrow(schedule.unroll * tile_keys * staged_key_bytes(problem));

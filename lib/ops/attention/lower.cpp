@@ -21,6 +21,9 @@ constexpr u64 head_start_bytes_per_unit = 12 << 10;
 /// A problem this short gains from twice that: it ends before its blocks have reached full speed.
 constexpr u64 short_problem_bytes_per_unit = 192 << 10;
 
+/// A longer block table is mostly entries past the live lengths.
+constexpr u64 most_table_start_bytes = 256 << 10;
+
 u32 float_bits(double value) { return std::bit_cast<u32>(static_cast<float>(value)); }
 
 Kernel main_kernel(const Schedule& schedule) {
@@ -201,18 +204,20 @@ private:
     /// A window puts the first live keys where only the ranges say. With pages and known lengths, a block finds its own
     /// keys as soon as it could any others.
     [[nodiscard]] u64 head_start_keys() const {
-        if (problem_.keys_of(problem_.kv_len) < problem_.kv_len || (problem_.paged() && !problem_.device_lengths)) {
+        if (problem_.keys_of(problem_.kv_len) < problem_.kv_len ||
+            (problem_.paged() && (!problem_.device_lengths || pool_start_bytes() != 0))) {
             return 0;
         }
         return std::min(head_start_bytes() / (tiling_.blocks * bytes_per_key(problem_)), setting_.longest);
     }
 
+    /// In a pool that the batch mostly fills, any pages are likely to be live, and they take no trip to find.
     [[nodiscard]] u64 pool_start_bytes() const {
-        if (!problem_.paged()) {
-            return 0;
-        }
-        return std::min(
-            {head_start_bytes() / (problem_.device_lengths ? 2 : 1) / (problem_.latent ? 1 : 2), k_.bytes, v_.bytes});
+        const u64 tensors = problem_.latent ? 1 : 2;
+        const u64 pool_keys = problem_.pages.value_or(0) * problem_.page_size.value_or(0);
+        const bool mostly_live =
+            problem_.paged() && 2 * planned_bytes() >= pool_keys * problem_.kv_heads * bytes_per_key(problem_);
+        return mostly_live ? std::min({head_start_bytes() / tensors, k_.bytes, v_.bytes}) : 0;
     }
 
     [[nodiscard]] kernels::AttentionExtents extents() const {
@@ -231,6 +236,9 @@ private:
             .row_stats_offset = tiling_.row_stats_offset,
             .batch = divisor(problem_.batch),
             .head_start_keys = narrow(head_start_keys()),
+            .query_start_bytes = narrow(std::min(q_.bytes, head_start_bytes())),
+            .table_start_bytes = narrow(
+                std::min(problem_.batch * problem_.table_width() * sizeof(kernels::i32), most_table_start_bytes)),
             .pool_start_bytes = narrow(pool_start_bytes()),
             .limits = key_limits(problem_),
             .token_window = narrow(std::min(problem_.window.value_or(problem_.kv_len), problem_.kv_len)),
