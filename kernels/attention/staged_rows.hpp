@@ -107,6 +107,24 @@ public:
         return result;
     }
 
+    /// `load_matrices` of `Vectors` neighbouring vectors from `first` on, where `first.own` is below `Span`. Each is
+    /// taken of `32 / Vectors` rows from `first_row` on. Past the rows' end they are zero.
+    template <int Vectors, int Span>
+    [[nodiscard]] SPLITPLAN_FN Words<4> read_matrices(LaneIndex first_row, LaneIndex first) const {
+        constexpr u32 rows = 32 / Vectors;
+        const u32 lane = thread_index().x % 32;
+        const bool is_whole = first.common - first.common % 4 + Span <= row_vectors;
+        const u32 vector = first.own + lane / rows;
+        const LaneIndex column =
+            is_whole ? LaneIndex{first.common, vector} : LaneIndex{0, lesser(first.common + vector, row_vectors - 1)};
+        Words<4> words = load_matrices<Config::wave>(place({first_row.common, first_row.own + lane % rows}, column));
+        SPLITPLAN_UNROLL
+        for (u32 matrix = 0; matrix < 4 && !is_whole; ++matrix) {
+            words.at[matrix] = first.common + first.own + 8 * matrix / rows < row_vectors ? words.at[matrix] : 0;
+        }
+        return words;
+    }
+
     /// Where a vector of a row lies.
     [[nodiscard]] SPLITPLAN_FN u8* place(LaneIndex row, LaneIndex vector) const {
         const u32 own =

@@ -35,6 +35,10 @@ class WaveTiles {
     /// Where a wave's own next step waits in registers, there is no room for the queries.
     static constexpr bool holds_queries = has_async_copies || by_block || scales_queries;
 
+    /// `mma` wants the words of two keys in turn, which would take a move each if lanes read whole strips. A strip of q
+    /// is then a word each of four vectors.
+    static constexpr bool reads_matrices = Config::matrix == MatrixUnit::mma && !is_float8<typename Config::Cache>;
+
     /// The lanes that share a row of q or K, and the strips of it that each holds.
     static constexpr int key_lanes = Tile::parts * Config::column_parts;
     static constexpr int key_strips = (Config::head_dim / strip_width + key_lanes - 1) / key_lanes;
@@ -71,13 +75,7 @@ public:
             const int strip = at / unroll;
             const int slice = at % unroll;
             typename Tile::Wide halves[2];
-            SPLITPLAN_UNROLL
-            for (int row = 0; row < Tile::wide_rows; ++row) {
-                const Strip key =
-                    read_key_strip(keys, {slice * int{tile_keys} + row * Tile::lines, Tile::line()}, strip);
-                halves[0][row] = quad_of(key, 0);
-                halves[1][row] = quad_of(key, 1);
-            }
+            read_keys(keys, slice * int{tile_keys}, strip, halves);
             SPLITPLAN_UNROLL
             for (int tile = 0; tile < tiles; ++tile) {
                 const Strip query = holds_queries ? queries_[tile][strip] : read_query_strip(tile, strip);
@@ -175,7 +173,30 @@ private:
     }
 
     [[nodiscard]] SPLITPLAN_FN Strip read_query_strip(int tile, int strip) const {
-        return read_key_strip(staged_, {tile * Tile::lines, first_row() + Tile::line()}, strip);
+        if constexpr (reads_matrices) {
+            return {staged_.template read_matrices<4, key_lanes>(
+                {tile * Tile::lines, first_row()}, {strip * key_lanes, Heads::column_part() * Tile::parts})};
+        } else {
+            return read_key_strip(staged_, {tile * Tile::lines, first_row() + Tile::line()}, strip);
+        }
+    }
+
+    /// The operands that meet the two halves of a strip of q.
+    template <class Keys>
+    static SPLITPLAN_FN void read_keys(const Keys& keys, int first_key, int strip, typename Tile::Wide (&halves)[2]) {
+        SPLITPLAN_UNROLL
+        for (int at = 0; at < (reads_matrices ? 2 : Tile::wide_rows); ++at) {
+            if constexpr (reads_matrices) {
+                const Words<4> words = keys.template read_matrices<2, key_lanes>(
+                    {first_key, 0}, {strip * key_lanes + 2 * at, Heads::column_part() * Tile::parts});
+                halves[at][0] = {{{words.at[0], words.at[2]}}};
+                halves[at][1] = {{{words.at[1], words.at[3]}}};
+            } else {
+                const Strip key = read_key_strip(keys, {first_key + at * Tile::lines, Tile::line()}, strip);
+                halves[0][at] = quad_of(key, 0);
+                halves[1][at] = quad_of(key, 1);
+            }
+        }
     }
 
     /// The strips still hold bf16. `factors` get what undoes the scale, for the rows of this lane's scores.

@@ -17,6 +17,11 @@ SPLITPLAN_FN void multiply_mma(f32 (&sums)[4], Words<4> a, Words<2> b);
 template <HalfFormat Format>
 SPLITPLAN_FN u32 round_and_transpose(f32 first, f32 second);
 
+/// NVIDIA's `ldmatrix`: reads four matrices of eight vectors from shared memory. Lane `8 * m + r` names row `r` of
+/// matrix `m`, and lane `4 * r + w` gets word `w` of row `r` of each.
+template <int Wave>
+SPLITPLAN_FN Words<4> load_matrices(const void* row);
+
 /// CDNA's `v_mfma_f32_16x16x16`.
 template <HalfFormat Format>
 SPLITPLAN_FN void multiply_mfma(f32 (&sums)[4], Words<2> a, Words<2> b);

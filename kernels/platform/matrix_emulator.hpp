@@ -90,6 +90,19 @@ inline u32 round_and_transpose(f32 first, f32 second) {
     return before(column) | before(column + 1) << 16;
 }
 
+template <int Wave>
+inline Words<4> load_matrices(const void* row) {
+    static_assert(Wave == 32);
+    const u32* const offsets = share_with_wave(static_cast<u32>(static_cast<const u8*>(row) - shared_memory()));
+    const u32 lane = running_thread->lane;
+    Words<4> words;
+    for (u32 matrix = 0; matrix < 4; ++matrix) {
+        words.at[matrix] =
+            reinterpret_cast<const Words<4>*>(shared_memory() + offsets[8 * matrix + lane / 4])->at[lane % 4];
+    }
+    return words;
+}
+
 template <HalfFormat Format>
 inline void multiply_mfma(f32 (&sums)[4], Words<2> a, Words<2> b) {
     matrix_model::multiply<Format, 64, matrix_model::mfma_a, matrix_model::mfma_b, matrix_model::mfma_b>(sums, a, b);

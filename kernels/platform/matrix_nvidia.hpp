@@ -33,4 +33,14 @@ SPLITPLAN_FN u32 round_and_transpose(f32 first, f32 second) {
     return pair;
 }
 
+template <int Wave>
+SPLITPLAN_FN Words<4> load_matrices(const void* row) {
+    Words<4> words;
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words.at[0]), "=r"(words.at[1]), "=r"(words.at[2]), "=r"(words.at[3])
+                 : "r"(static_cast<u32>(__cvta_generic_to_shared(row)))
+                 : "memory");
+    return words;
+}
+
 } // namespace splitplan::kernels
