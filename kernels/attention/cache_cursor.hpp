@@ -5,13 +5,13 @@
 namespace splitplan::kernels {
 
 /// Walks a wave or a block of `Copiers` threads through a segment, `Config::unroll` tiles of keys a step, and fetches
-/// their rows of K and V. Waves take turns at the steps. It reads nothing outside the segment, in the cache or in the
-/// block table. All the copiers must make each call.
+/// their rows of K and V. Waves that stage their own steps take turns. It reads nothing outside the segment, in the
+/// cache or in the block table. All the copiers must make each call.
 template <class Config, u32 Copiers>
 class CacheCursor {
 public:
     static constexpr u32 step_keys = Config::unroll * tile_keys;
-    static constexpr u32 stride = Config::block / Copiers * step_keys;
+    static constexpr u32 stride = (Config::memory.stages == 0 ? Config::block / Copiers : 1) * step_keys;
     using Keys = StagedRows<Config, KeyInput<Config>, step_keys, Copiers>;
     using Values = StagedRows<Config, ValueInput<Config>, step_keys, Copiers>;
 
@@ -31,7 +31,7 @@ public:
 
     template <class Copies>
     SPLITPLAN_FN void fetch_keys(Copies&& copies, u8* step) const {
-        Keys(step).template fetch<kind>(copies, KeyInput<Config>::tensor(parameters_), key_origin_, rows_,
+        Keys(step).template fetch<kind>(copies, KeyInput<Config>::tensor(parameters_), key_origin_, key_, rows_,
                                         last_ - key_ + 1);
     }
 
@@ -39,7 +39,7 @@ public:
     SPLITPLAN_FN void fetch_values(Copies&& copies, u8* step) const {
         if constexpr (!Config::latent) {
             Values(step + values_offset)
-                .template fetch<kind>(copies, ValueInput<Config>::tensor(parameters_), value_origin_, rows_,
+                .template fetch<kind>(copies, ValueInput<Config>::tensor(parameters_), value_origin_, key_, rows_,
                                       last_ - key_ + 1);
         }
     }

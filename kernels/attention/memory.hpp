@@ -23,24 +23,14 @@ SPLITPLAN_FN constexpr u32 state_row_floats(u32 value_dim, bool from_groups) {
 template <class Config>
 inline constexpr u32 state_pitch = state_row_floats(Config::value_dim, Config::matrix == MatrixUnit::wgmma);
 
-/// The parts of shared memory, in bytes.
+/// A block's shared memory, in bytes. It starts with the steps of K and V, over which the states are written in the
+/// end. Where each wave has its own step, the queries come before those.
 struct AttentionMemory {
-    u32 queries;  ///< Whole tiles of rows.
-    u32 step;     ///< Of K, then V.
-    u32 states;   ///< Of all the block's rows.
-    u32 exchange; ///< For waves that share columns to add up their scores.
-    u32 stages;   ///< Steps that the block holds, or 0 where each wave holds its own.
-    u32 ahead;    ///< Of them, those that are filled before the queries have been read.
-
-    /// Staged by waves, the queries are followed by this much for each: its step, later its states.
-    [[nodiscard]] SPLITPLAN_FN constexpr u32 wave_bytes() const { return step < states ? states : step; }
-
-    /// Staged by the block, the exchange follows the stages. The queries come first and the states last, so they lie
-    /// over those.
-    [[nodiscard]] SPLITPLAN_FN constexpr u32 total(u32 waves) const {
-        return stages == 0 ? queries + waves * wave_bytes()
-                           : greater(greater(stages * step + exchange, ahead * step + queries), states);
-    }
+    u32 stage;       ///< A step of K, then V. A wave's own also has room for its states.
+    u32 stages;      ///< That the block shares, or 0 where each wave has its own.
+    u32 ahead;       ///< Of them, those that are filled before the queries have been read.
+    u32 queries_at;  ///< They may lie over the other stages.
+    u32 exchange_at; ///< Where waves pass each other scores or weights.
 };
 
 /// Without asynchronous copies, how many of a step's vectors a lane holds beside each tile's sums and scores.

@@ -33,14 +33,13 @@ public:
             return;
         }
 
+        // A run's quads are neighbouring threads, and the lanes that share its segments follow.
         const u32 thread = block.remainder * Config::block + thread_index().x;
-        const u32 lane = thread % Config::merge_lanes;
-        constexpr u32 quads = u32{Config::tokens} * Config::heads * Quad::per_row;
-        const u32 number = lesser(thread / Config::merge_lanes, quads - 1); // Spare lanes must still shuffle.
-        const Quad quad(parameters, sequence.number, number);
-        const SoftmaxState state =
-            merge_by_shuffle<Softmax, Config::merge_lanes>(gather(quad, first_range, segments, lane));
-        if (lane == 0 && thread / Config::merge_lanes < quads) {
+        const u32 lane = thread / run_quads % Config::merge_lanes;
+        const u32 number = thread / run_threads * run_quads + thread % run_quads;
+        const Quad quad(parameters, sequence.number, lesser(number, quads - 1)); // Spare lanes must still shuffle.
+        const SoftmaxState state = merge_lanes(gather(quad, first_range, segments, lane));
+        if (lane == 0 && number < quads) {
             quad.finish(state);
         }
     }
@@ -48,8 +47,34 @@ public:
 private:
     using Quad = OutputQuad<Config>;
 
+    static constexpr u32 quads = u32{Config::tokens} * Config::heads * Quad::per_row;
+    static constexpr u32 run_threads = run_quads * Config::merge_lanes;
     static constexpr int unroll = Config::merge_unroll;
     static constexpr u32 round_segments = Config::merge_lanes * unroll;
+
+    /// The result is in each run's first lanes.
+    static SPLITPLAN_FN SoftmaxState merge_lanes(SoftmaxState state) {
+        state = merge_by_shuffle<Softmax, lesser<u32>(run_threads, Config::wave), run_quads>(state);
+        constexpr u32 run_waves = run_threads / Config::wave;
+        if constexpr (run_waves > 1) {
+            const u32 thread = thread_index().x;
+            auto* const own = reinterpret_cast<SoftmaxState*>(shared_memory()) + thread / Config::wave * run_quads +
+                              thread % run_quads;
+            if (thread % Config::wave < run_quads) {
+                *own = state;
+            }
+            block_barrier();
+            if (thread % run_threads < run_quads) {
+                SoftmaxState states[run_waves];
+                SPLITPLAN_UNROLL
+                for (u32 wave = 0; wave < run_waves; ++wave) {
+                    states[wave] = own[wave * run_quads];
+                }
+                state = Softmax::merge_all(states);
+            }
+        }
+        return state;
+    }
 
     /// Segments past the end stand for the last one and get no weight, so that no branch parts the loads.
     static SPLITPLAN_FN void find_slots(const Quad& quad, u32 first_range, u32 segments, u32 first,

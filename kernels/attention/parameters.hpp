@@ -9,7 +9,6 @@
 //   lengths, listed              a `Lengths`, and the room for them in the parameter
 //   search_lanes, planned_starts as `LineSearch` has them
 //   latent, paged, with_lse, with_sinks   the problem's options
-//   run_floats                   the sums of one slot that are neighbours in the workspace
 // and for the first launch
 //   head_dim, group, page_size, capped    more of the problem
 //   q_spacing, k_spacing, v_spacing       each a `RowSpacing`
@@ -18,6 +17,7 @@
 //   query_rows                   `block_rows`, rounded up to what the waves hold
 //   row_tiles, column_parts      the tiles of rows that a wave holds, and the waves that share their columns
 //   unroll                       tiles of keys in a step
+//   held_depths                  for `wgmma`, as `ScoreGroup` has them
 //   across_sequences             whether a work range may hold several segments
 //   in_laps                      whether a wave may get more than `most_unlapped_keys` of a segment
 // and for the second
@@ -36,6 +36,21 @@ using KeyLine = WorkLine<u32, tile_keys>;
 using KeyRange = Interval<u32>;
 using Sequence = LineItem<u32>;
 
+SPLITPLAN_FN constexpr u32 longest_aligned_chunk(u32 even_chunk, u32 gap) { return even_chunk + even_chunk / 32 + gap; }
+
+/// The line for lengths on the device, which take `length` positions of `least`, the line with the least chunk.
+///
+/// A cut within a sequence costs a further segment and a merge. So where the `longest` is little above the mean, each
+/// sequence takes whole work ranges, as many as there are for each.
+SPLITPLAN_FN KeyLine fit_line(KeyLine least, u32 length, u32 longest, u32 batch, const Divisor<u32>& work_ranges,
+                              const Divisor<u32>& ranges_each) {
+    const u32 even = greater(least.chunk, least.even_chunk(length, work_ranges));
+    const u32 whole =
+        greater(least.chunk, round_up(ranges_each.divide(greater(longest, 1U) - 1).quotient + 1, tile_keys));
+    const bool aligns = batch > 1 && batch <= work_ranges.value && whole <= longest_aligned_chunk(even, least.gap);
+    return {aligns ? whole * ranges_each.value : 0, least.gap, aligns ? whole : even};
+}
+
 struct KeyLimits {
     u32 capacity;
     u32 window; ///< The keys that a sequence's tokens see between them.
@@ -51,6 +66,9 @@ enum class Lengths : u8 { uniform, listed, compiled, device };
 
 /// Head sizes are multiples of this, so that a lane's load is never cut short.
 inline constexpr int strip_width = 8;
+
+/// The workspace keeps this many times four sums together: a cache line.
+inline constexpr u32 run_quads = 8;
 
 /// A wave that may get more keys than the first of these sums them in laps of the second, and then sums the laps.
 inline constexpr u32 most_unlapped_keys = 4096;
@@ -80,6 +98,7 @@ struct AttentionExtents {
     u32 token_window;
     KeyLine line; ///< With device lengths and no pitch, `chunk` is the least that the kernel may choose.
     Divisor<u32> pitch, work_ranges;
+    Divisor<u32> ranges_each; ///< The work ranges over the batch, rounded down, but at least one.
     u32 pages;
     u32 scale, cap;  ///< The bits of two floats: a base-2 score is `dot * scale`, or `cap * tanh(dot * scale)`.
     u32 value_scale; ///< The bits of a float.
@@ -88,6 +107,7 @@ struct AttentionExtents {
     u32 first_segment_slots; ///< plus this if it is its sequence's first, since the work range may hold another
                              ///< segment.
     Divisor<u32> job_blocks;
+    u32 unused; ///< Padding would not be set.
 };
 
 template <class Config>

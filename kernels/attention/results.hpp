@@ -19,8 +19,8 @@ struct PartialSlot {
 
 /// Four neighbouring outputs of one sequence. They are numbered through its rows.
 ///
-/// The workspace holds sums as [run][slot][`run_floats`], then row maxima and row sums as [row][slot][2]. So a block
-/// writes whole 32-byte sectors, and what a wave of the merge reads at once is whole cache lines.
+/// The workspace holds sums as [run][slot][`run_quads`], then row maxima and row sums as [row][slot][2]. So blocks
+/// write and read whole cache lines, and the segments that one merge reads are neighbours.
 template <class Config>
 class OutputQuad {
 public:
@@ -47,12 +47,16 @@ public:
         }
     }
 
+    [[nodiscard]] SPLITPLAN_FN u8* address() const {
+        return parameters_.output() + (first_row_ * per_row + number_) * sizeof(Outputs);
+    }
+
     [[nodiscard]] SPLITPLAN_FN PartialSlot slot_of(u32 work_range, bool first_segment) const {
         const AttentionExtents& extents = parameters_.extents;
         const u32 slot = work_range + (first_segment ? extents.first_segment_slots : 0);
         auto* const sums = reinterpret_cast<Floats<4>*>(parameters_.workspace());
         auto* const row_stats = reinterpret_cast<Floats<2>*>(parameters_.workspace() + extents.row_stats_offset);
-        return {sums + (u64{number_ / per_run} * extents.slots + slot) * per_run + number_ % per_run,
+        return {sums + (u64{number_ / run_quads} * extents.slots + slot) * run_quads + number_ % run_quads,
                 row_stats + u64{number_ / per_row} * extents.slots + slot};
     }
 
@@ -68,21 +72,18 @@ private:
     using Element = typename Config::Element;
     using Outputs = Vector<Element, 4>;
 
-    static constexpr u32 per_run = Config::run_floats / 4;
-
     SPLITPLAN_FN void store(const f32 (&sums)[4], f32 factor) const {
         Outputs outputs{};
         SPLITPLAN_UNROLL
         for (int at = 0; at < 4; ++at) {
             outputs.set(at, convert<Element>(sums[at] * factor));
         }
-        u8* const address = parameters_.output() + (first_row_ * per_row + number_) * sizeof(Outputs);
         if (__builtin_expect(reinterpret_cast<u64>(parameters_.output()) % sizeof(Outputs) == 0, 1)) {
-            *reinterpret_cast<Outputs*>(address) = outputs;
+            *reinterpret_cast<Outputs*>(address()) = outputs;
         } else {
             SPLITPLAN_UNROLL
             for (int at = 0; at < 4; ++at) {
-                reinterpret_cast<Element*>(address)[at] = outputs[at];
+                reinterpret_cast<Element*>(address())[at] = outputs[at];
             }
         }
     }

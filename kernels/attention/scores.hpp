@@ -2,7 +2,6 @@
 
 // From the products of queries and keys to base-2 scores. A lane holds them as tiles of four.
 
-#include "kernels/attention/memory.hpp"
 #include "kernels/attention/softmax.hpp"
 #include "kernels/attention/tensors.hpp"
 
@@ -45,36 +44,6 @@ SPLITPLAN_FN void scale_and_mask(f32 (&scores)[Tiles][4], const AttentionExtents
         }
         f32& score = scores[at / 4][at % 4];
         score = seen ? score : lowest<f32>();
-    }
-}
-
-/// Where `Config::column_parts` neighbouring sets of `Threads` threads have each multiplied some of the columns, gives
-/// all of them the same totals. The whole block must call it, with a barrier between calls.
-template <class Config, u32 Threads, int Tiles>
-SPLITPLAN_FN void add_column_parts(f32 (&scores)[Tiles][4]) {
-    constexpr u32 parts = Config::column_parts;
-    if constexpr (parts > 1) {
-        constexpr u32 offset = Config::memory.stages * Config::memory.step;
-        auto* const exchange = reinterpret_cast<Floats<4>*>(shared_memory() + offset);
-        const u32 thread = thread_index().x;
-        SPLITPLAN_UNROLL
-        for (int tile = 0; tile < Tiles; ++tile) {
-            const f32* const own = scores[tile];
-            exchange[tile * Config::block + thread] = {{own[0], own[1], own[2], own[3]}};
-        }
-        block_barrier();
-        // Two terms give the same sum in either order, so one of them need not be read.
-        const u32 first = parts == 2 ? thread ^ Threads : thread & ~((parts - 1) * Threads);
-        SPLITPLAN_UNROLL
-        for (int at = 0; at < Tiles * (parts == 2 ? 1 : parts); ++at) {
-            const int part = at / Tiles;
-            const Floats<4> term = exchange[at % Tiles * Config::block + first + part * Threads];
-            SPLITPLAN_UNROLL
-            for (int sum = 0; sum < 4; ++sum) {
-                f32& score = scores[at % Tiles][sum];
-                score = parts > 2 && part == 0 ? term.at[sum] : score + term.at[sum];
-            }
-        }
     }
 }
 

@@ -20,7 +20,11 @@ struct Sequences {
     [[nodiscard]] SPLITPLAN_FN const Line& line() const { return parameters.extents.line; }
     [[nodiscard]] SPLITPLAN_FN const Divisor<u32>& pitch() const { return parameters.extents.pitch; }
     [[nodiscard]] SPLITPLAN_FN u32 lane_start(u32 lane) const { return parameters.lane_starts[lane]; }
-    [[nodiscard]] SPLITPLAN_FN const Divisor<u32>& work_ranges() const { return parameters.extents.work_ranges; }
+    [[nodiscard]] SPLITPLAN_FN Line fit(u32 length, u32 longest) const {
+        const AttentionExtents& extents = parameters.extents;
+        return fit_line(extents.line, length, longest, Config::search_lanes == 1 ? 1 : count(), extents.work_ranges,
+                        extents.ranges_each);
+    }
 };
 
 template <class Config>

@@ -51,34 +51,21 @@ public:
         return number * rows_at_once + thread_index().x % Copiers / row_lanes;
     }
 
-    /// Copies the rows `sources` of the tensor, counted from byte `origin`. Rows from `live_rows` on become zeros;
-    /// their sources must be valid all the same.
+    /// Copies the rows `sources` of the tensor, counted from byte `origin`; unless it is paged, they follow
+    /// `first_source`. Rows from `live_rows` on become zeros, but their sources must be valid.
     template <Fetch Kind, class Copies>
-    SPLITPLAN_FN void fetch(Copies& copies, const u8* tensor, u64 origin, const u32 (&sources)[lane_rows],
-                            u32 live_rows) const {
+    SPLITPLAN_FN void fetch(Copies& copies, const u8* tensor, u64 origin, u32 first_source,
+                            const u32 (&sources)[lane_rows], u32 live_rows) const {
         if (__builtin_expect(!Input::aligned || misalignment(tensor) != 0, 0)) {
             if constexpr (Copies::writes) {
                 fetch_elements(tensor + origin, sources, live_rows);
             }
             return;
         }
-        const u32 copier = pinned(thread_index().x) % Copiers;
-        const u32 own = copier % row_lanes;
-        const u8* const first = tensor + origin + 16 * own;
-        SPLITPLAN_UNROLL
-        for (int number = 0; number < lane_rows; ++number) {
-            const u8* const from = first + Input::offset(sources[number]);
-            const LaneIndex row{number * rows_at_once, copier / row_lanes};
-            const bool has_row = row.common + rows_at_once <= Rows || row.common + row.own < Rows;
-            SPLITPLAN_UNROLL
-            for (int slot = 0; slot < row_slots; ++slot) {
-                const int vector = slot * row_lanes;
-                if (has_row && (vector + row_lanes <= row_vectors || vector + own < row_vectors)) {
-                    copies.template start<row_vectors % 8 == 0 ? Kind : Fetch::ragged>(
-                        number * row_slots + slot, place(row, {vector, own}), from + 16 * vector,
-                        row.common + row.own < live_rows ? 16 : 0);
-                }
-            }
+        if constexpr (has_async_copies && Input::dense && row_vectors % 8 != 0) {
+            fetch_run<Kind>(copies, tensor + origin + Input::offset(first_source), live_rows);
+        } else {
+            fetch_rows<Kind>(copies, tensor + origin, sources, live_rows);
         }
     }
 
@@ -142,6 +129,45 @@ private:
         return Config::matrix == MatrixUnit::wgmma ? row % 8 : (row & 6) ^ (row & 1) * 5;
     }
 
+    template <Fetch Kind, class Copies>
+    SPLITPLAN_FN void fetch_rows(Copies& copies, const u8* origin, const u32 (&sources)[lane_rows],
+                                 u32 live_rows) const {
+        const u32 copier = pinned(thread_index().x) % Copiers;
+        const u32 own = copier % row_lanes;
+        const u8* const first = origin + 16 * own;
+        SPLITPLAN_UNROLL
+        for (int number = 0; number < lane_rows; ++number) {
+            const u8* const from = first + Input::offset(sources[number]);
+            const LaneIndex row{number * rows_at_once, copier / row_lanes};
+            const bool has_row = row.common + rows_at_once <= Rows || row.common + row.own < Rows;
+            SPLITPLAN_UNROLL
+            for (int slot = 0; slot < row_slots; ++slot) {
+                const int vector = slot * row_lanes;
+                if (has_row && (vector + row_lanes <= row_vectors || vector + own < row_vectors)) {
+                    copies.template start<row_vectors % 8 == 0 ? Kind : Fetch::ragged>(
+                        number * row_slots + slot, place(row, {vector, own}), from + 16 * vector,
+                        row.common + row.own < live_rows ? 16 : 0);
+                }
+            }
+        }
+    }
+
+    /// Rows that end within cache lines are copied as one run, so that each line is still asked for at once.
+    template <Fetch Kind, class Copies>
+    SPLITPLAN_FN void fetch_run(Copies& copies, const u8* first, u32 live_rows) const {
+        constexpr u32 vectors = Rows * row_vectors;
+        const u32 live_vectors = lesser(live_rows, Rows) * row_vectors;
+        SPLITPLAN_UNROLL
+        for (u32 slot = 0; slot * Copiers < vectors; ++slot) {
+            const u32 vector = slot * Copiers + thread_index().x % Copiers;
+            if ((slot + 1) * Copiers <= vectors || vector < vectors) {
+                copies.template start<Kind>(slot, place({0, vector / row_vectors}, {0, vector % row_vectors}),
+                                            first + 16 * lesser(vector, live_vectors - 1),
+                                            vector < live_vectors ? 16 : 0);
+            }
+        }
+    }
+
     /// For rows that are aligned only to their elements. The loops stay rolled, to keep this rare path small.
     SPLITPLAN_FN void fetch_elements(const u8* first, const u32 (&sources)[lane_rows], u32 live_rows) const {
         constexpr u32 width = vector_width<Element>;
@@ -184,8 +210,8 @@ public:
             sources[number] = task.first_row + lesser(Rows::row_of(number), task.rows - 1);
         }
         Rows::template fetch<Fetch::reused>(copies, Input::tensor(parameters),
-                                            Input::origin(parameters.extents, task.sequence, task.kv_head), sources,
-                                            task.rows);
+                                            Input::origin(parameters.extents, task.sequence, task.kv_head),
+                                            task.first_row, sources, task.rows);
     }
 
     /// Without asynchronous copies. NVRTC refuses to instantiate a generic lambda, so call it in a discarded branch.

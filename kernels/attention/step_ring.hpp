@@ -4,17 +4,20 @@
 
 namespace splitplan::kernels {
 
-/// Takes a whole block through a segment that has keys. Its steps pass through a ring of stages, of which
+/// A block's first `Copiers` threads take the steps of a segment that has keys through a ring of stages, of which
 /// `memory.ahead` are in flight while the others are read. Without asynchronous copies there is one stage, and the next
-/// step waits in `HeldVectors` of each thread's registers. The whole block must make each call.
-template <class Config, u32 HeldVectors = 0>
+/// step waits in `HeldVectors` of each thread's registers. All the copiers must make each call.
+template <class Config, u32 Copiers, u32 HeldVectors = 0>
 class StepRing {
 public:
-    using Cursor = CacheCursor<Config, Config::block>;
-    using Queries = StagedQueries<Config, Config::block>;
+    using Cursor = CacheCursor<Config, Copiers>;
+    using Queries = StagedQueries<Config, Copiers>;
 
-    /// They may be read between `await_queries` and the first `await_step`.
-    static SPLITPLAN_FN Queries queries() { return Queries(stage(ahead)); }
+    /// What lies over the stages must be read before the first `refill`.
+    static SPLITPLAN_FN Queries queries() { return Queries(shared_memory() + queries_at); }
+
+    static SPLITPLAN_FN u8* stage(u32 number) { return shared_memory() + number * stage_bytes; }
+    static SPLITPLAN_FN u32 stage_after(u32 number) { return number + 1 == stages ? 0 : number + 1; }
 
     /// Starts to fetch the queries and the first steps.
     SPLITPLAN_FN StepRing(const AttentionParameters<Config>& parameters, const AttentionTask& task)
@@ -34,28 +37,22 @@ public:
         }
     }
 
-    SPLITPLAN_FN void await_queries() {
-        copies_.wait<ahead>();
-        block_barrier();
-    }
+    // These wait for this thread's copies only, so a barrier must follow.
+    SPLITPLAN_FN void await_queries() { copies_.wait<ahead>(); }
 
-    /// Returns the next step. The last `stages - ahead - 1` before it stay as they are. This thread calls `arrived`
-    /// when its own copies have.
-    template <class Arrived>
-    SPLITPLAN_FN u8* await_step(Arrived arrived) {
+    /// Returns the next step. The last `stages - ahead - 1` before it stay as they are.
+    SPLITPLAN_FN u8* await_step() {
         if constexpr (has_async_copies) {
             copies_.wait<ahead - 1>();
         } else {
             block_barrier();
             cursor_.store(held_, stage(0));
         }
-        arrived();
-        block_barrier();
-        current_ = current_ + 1 == stages ? 0 : current_ + 1;
+        current_ = stage_after(current_);
         return stage(current_);
     }
 
-    /// Once after each `await_step`.
+    /// Once after each `await_step` and its barrier.
     SPLITPLAN_FN void refill() {
         if constexpr (has_async_copies) {
             fetch(current_ + ahead < stages ? current_ + ahead : current_ + ahead - stages, false);
@@ -68,9 +65,8 @@ public:
 private:
     static constexpr u32 stages = Config::memory.stages;
     static constexpr u32 ahead = Config::memory.ahead;
-    static constexpr u32 step_bytes = Config::memory.step;
-
-    static SPLITPLAN_FN u8* stage(u32 number) { return shared_memory() + number * step_bytes; }
+    static constexpr u32 stage_bytes = Config::memory.stage;
+    static constexpr u32 queries_at = Config::memory.queries_at;
 
     SPLITPLAN_FN void fetch(u32 number, bool is_first) {
         if (is_first || cursor_.has_next_step()) {

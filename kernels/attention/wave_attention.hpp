@@ -67,7 +67,7 @@ private:
     static SPLITPLAN_FN u32 wave() { return thread_index().x / Config::wave; }
 
     static SPLITPLAN_FN u8* wave_memory(u32 wave) {
-        constexpr u32 bytes = Config::memory.wave_bytes();
+        constexpr u32 bytes = Config::memory.stage;
         return shared_memory() + Queries::bytes + wave * bytes;
     }
 

@@ -13,7 +13,8 @@ namespace splitplan::kernels {
 ///   count(), work(number)       at least one item, and each one's `Interval`
 ///   line(), pitch()             the `WorkLine`, and its pitch as a `Divisor`
 ///   lane_start(lane)            with `planned_starts`, where the lane's run of items starts
-///   chunk_varies, work_ranges() whether the line's chunk is only the least, and grows to fill so many work ranges
+///   chunk_varies                whether the line is cut only once its items are known. If so, it is
+///   fit(length, longest)        for the length of `line()` and the most work in an item. It may have a pitch.
 template <class Config, class Items>
 class LineSearch {
 public:
@@ -26,9 +27,10 @@ public:
         if constexpr (Config::planned_starts) {
             lane_start_ = items.lane_start(lane());
         } else if constexpr (lanes != 0) {
-            const u32 length = add_up_extents();
+            const Totals totals = add_up_extents();
             if constexpr (Items::chunk_varies) {
-                line_.chunk = greater(line_.chunk, line_.even_chunk(length, items.work_ranges()));
+                line_ = items.fit(totals.length, totals.longest);
+                lane_start_ = line_.pitch == 0 ? lane_start_ : lane() * per_lane() * line_.pitch;
             }
         }
     }
@@ -74,23 +76,30 @@ private:
         return {number, start, items_.work(number)};
     }
 
-    /// Each lane takes a run of items and learns where it starts. Returns the length of the line.
-    SPLITPLAN_FN u32 add_up_extents() {
+    struct Totals {
+        u32 length, longest;
+    };
+
+    /// Each lane takes a run of items and learns where it starts.
+    SPLITPLAN_FN Totals add_up_extents() {
         const u32 last = items_.count() - 1;
-        u32 total = 0;
+        Totals totals{};
         SPLITPLAN_UNROLL_BY(4)
         for (u32 step = 0; step < per_lane(); ++step) {
             const u32 number = lane() * per_lane() + step;
-            const u32 extent = line_.extent(items_.work(lesser(number, last)));
-            total += number <= last ? extent : 0;
+            const Interval<u32> work = items_.work(lesser(number, last));
+            totals = {totals.length + (number <= last ? line_.extent(work) : 0), greater(totals.longest, work.size())};
         }
         SPLITPLAN_UNROLL
         for (int distance = 1; distance < Config::search_lanes; distance *= 2) {
-            const u32 other = shuffle_xor(total, distance);
+            const u32 other = shuffle_xor(totals.length, distance);
             lane_start_ += (lane() & distance) != 0 ? other : 0;
-            total += other;
+            totals.length += other;
+            if constexpr (Items::chunk_varies) {
+                totals.longest = greater(totals.longest, shuffle_xor(totals.longest, distance));
+            }
         }
-        return total;
+        return totals;
     }
 
     Items items_;

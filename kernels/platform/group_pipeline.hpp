@@ -1,6 +1,6 @@
 #pragma once
 
-// Hopper's `wgmma` with its left operand in registers, in batches that run while the waves do other work. Where
+// Hopper's `wgmma` in batches that run while the waves do other work. Where
 // `has_group_multiply`, the platform defines `GroupPipeline`; the emulator's says what it does.
 
 #include "kernels/platform/group_multiply.hpp"
@@ -37,27 +37,36 @@ class GroupPipeline;
 #define SPLITPLAN_START_OF(type, columns, names, rest, ...)                                                            \
     asm volatile("wgmma.mma_async.sync.aligned.m64n" #columns "k16.f32." type "." type " {" names "}, " rest           \
                  : __VA_ARGS__                                                                                         \
-                 : "r"(left.at[0]), "r"(left.at[1]), "r"(left.at[2]), "r"(left.at[3]), "l"(descriptor),                \
-                   "n"(int{Adds}), "n"(transposed))
-#define SPLITPLAN_START(columns, names, rest, ...)                                                                     \
+                 : "r"(left.at[0]), "r"(left.at[1]), "r"(left.at[2]), "r"(left.at[3]),                                 \
+                   "l"(descriptor_of(right, offset)), "n"(int{Adds}), "n"(transposed))
+#define SPLITPLAN_START_STAGED_OF(type, columns, names, rest, ...)                                                     \
+    asm volatile("wgmma.mma_async.sync.aligned.m64n" #columns "k16.f32." type "." type " {" names "}, " rest           \
+                 ", 1, 1, 1, 0, 0;"                                                                                    \
+                 : __VA_ARGS__                                                                                         \
+                 : "l"(descriptor_of(left, left_offset)), "l"(descriptor_of(right, offset)))
+#define SPLITPLAN_START(form, columns, ...)                                                                            \
     if constexpr (8 * Tiles == columns && Format == HalfFormat::ieee) {                                                \
-        SPLITPLAN_START_OF("f16", columns, names, rest, __VA_ARGS__);                                                  \
+        form("f16", columns, __VA_ARGS__);                                                                             \
     } else if constexpr (8 * Tiles == columns) {                                                                       \
-        SPLITPLAN_START_OF("bf16", columns, names, rest, __VA_ARGS__);                                                 \
+        form("bf16", columns, __VA_ARGS__);                                                                            \
     }
 
 template <HalfFormat Format>
 class GroupPipeline {
 public:
     /// PTX ISA, "Matrix Descriptor Format". Its halves are apart so that an offset carries into nothing.
-    struct Right {
+    struct Staged {
         u32 low;
     };
 
+    // The shuffles tell the assembler that the lanes agree.
+    static SPLITPLAN_FN u32 group() { return __shfl_sync(0xffffffffU, thread_index().x / 128, 0); }
+
+    static SPLITPLAN_FN void meet() { asm volatile("barrier.sync 1;" : : : "memory"); }
+
     static SPLITPLAN_FN void publish_operands() { asm volatile("fence.proxy.async.shared::cta;" : : : "memory"); }
 
-    static SPLITPLAN_FN Right describe(const u8* operand, u32 panel_bytes) {
-        // The shuffle tells the assembler that the lanes agree.
+    static SPLITPLAN_FN Staged describe(const u8* operand, u32 panel_bytes) {
         const u32 address = __shfl_sync(0xffffffffU, static_cast<u32>(__cvta_generic_to_shared(operand)), 0);
         return {(address & 0x3ffffU) / 16 | panel_bytes / 16 << 16};
     }
@@ -65,14 +74,22 @@ public:
     static SPLITPLAN_FN void start_batch() { asm volatile("wgmma.fence.sync.aligned;" : : : "memory"); }
 
     template <RightOperand Depth, bool Adds, int Tiles>
-    static SPLITPLAN_FN void start(f32 (&sums)[Tiles][4], const Words<4>& left, Right right, u32 offset) {
+    static SPLITPLAN_FN void start(f32 (&sums)[Tiles][4], const Words<4>& left, Staged right, u32 offset) {
         constexpr int transposed = Depth == RightOperand::columns ? 1 : 0;
-        const u64 descriptor = (right.low + offset / 16) | u64{group_operand_alignment / 16} << 32 | u64{1} << 62;
-        SPLITPLAN_START(32, SPLITPLAN_FIRST_16, "{%16, %17, %18, %19}, %20, %21, 1, 1, %22;", SPLITPLAN_TILES_4(0))
-        SPLITPLAN_START(64, SPLITPLAN_FIRST_32, "{%32, %33, %34, %35}, %36, %37, 1, 1, %38;", SPLITPLAN_TILES_8(0))
-        SPLITPLAN_START(128, SPLITPLAN_FIRST_64, "{%64, %65, %66, %67}, %68, %69, 1, 1, %70;", SPLITPLAN_TILES_16(0))
-        SPLITPLAN_START(256, SPLITPLAN_FIRST_128, "{%128, %129, %130, %131}, %132, %133, 1, 1, %134;",
-                        SPLITPLAN_TILES_32(0))
+        SPLITPLAN_START(SPLITPLAN_START_OF, 32, SPLITPLAN_FIRST_16, "{%16, %17, %18, %19}, %20, %21, 1, 1, %22;",
+                        SPLITPLAN_TILES_4(0))
+        SPLITPLAN_START(SPLITPLAN_START_OF, 64, SPLITPLAN_FIRST_32, "{%32, %33, %34, %35}, %36, %37, 1, 1, %38;",
+                        SPLITPLAN_TILES_8(0))
+        SPLITPLAN_START(SPLITPLAN_START_OF, 128, SPLITPLAN_FIRST_64, "{%64, %65, %66, %67}, %68, %69, 1, 1, %70;",
+                        SPLITPLAN_TILES_16(0))
+        SPLITPLAN_START(SPLITPLAN_START_OF, 256, SPLITPLAN_FIRST_128,
+                        "{%128, %129, %130, %131}, %132, %133, 1, 1, %134;", SPLITPLAN_TILES_32(0))
+    }
+
+    template <int Tiles>
+    static SPLITPLAN_FN void start(f32 (&sums)[Tiles][4], Staged left, u32 left_offset, Staged right, u32 offset) {
+        SPLITPLAN_START(SPLITPLAN_START_STAGED_OF, 32, SPLITPLAN_FIRST_16, "%16, %17", SPLITPLAN_TILES_4(0))
+        SPLITPLAN_START(SPLITPLAN_START_STAGED_OF, 64, SPLITPLAN_FIRST_32, "%32, %33", SPLITPLAN_TILES_8(0))
     }
 
     static SPLITPLAN_FN void end_batch() { asm volatile("wgmma.commit_group.sync.aligned;" : : : "memory"); }
@@ -89,6 +106,11 @@ public:
             asm volatile("" : "+f"(sums[at / 4][at % 4]) : : "memory");
         }
     }
+
+private:
+    static SPLITPLAN_FN u64 descriptor_of(Staged operand, u32 offset) {
+        return (operand.low + offset / 16) | u64{group_operand_alignment / 16} << 32 | u64{1} << 62;
+    }
 };
 
 #undef SPLITPLAN_TILES_1
@@ -101,6 +123,7 @@ public:
 #undef SPLITPLAN_FIRST_64
 #undef SPLITPLAN_FIRST_128
 #undef SPLITPLAN_START_OF
+#undef SPLITPLAN_START_STAGED_OF
 #undef SPLITPLAN_START
 
 #elif defined(__HIP__) || defined(__CUDACC__)
@@ -112,15 +135,21 @@ public:
 template <HalfFormat Format>
 class GroupPipeline {
 public:
-    struct Right {
+    struct Staged {
         const u8* first;
         u32 panel_bytes;
     };
 
-    /// Each thread that wrote a right operand calls it before the barrier that orders it.
+    /// Which four waves of the block this thread is in.
+    static u32 group() { return thread_index().x / 128; }
+
+    /// A `block_barrier` that the groups may reach in different branches.
+    static void meet() { block_barrier(); }
+
+    /// Each thread that wrote a staged operand calls it before the barrier that orders it.
     static void publish_operands() {}
 
-    static Right describe(const u8* operand, u32 panel_bytes) { return {operand, panel_bytes}; }
+    static Staged describe(const u8* operand, u32 panel_bytes) { return {operand, panel_bytes}; }
 
     static void start_batch() {}
 
@@ -128,17 +157,22 @@ public:
     /// replaces them. A wave has 16 of the rows, with `left` and each tile of sums laid out as `mma`'s. The right
     /// operand starts `offset` bytes on, in the first of eight rows.
     template <RightOperand Depth, bool Adds, int Tiles>
-    void start(f32 (&sums)[Tiles][4], const Words<4>& left, Right right, u32 offset) {
-        if (started_ - ended_ == capacity ||
-            (right.first + offset - shared_memory()) % group_operand_alignment >= 128) {
-            __builtin_trap();
-        }
-        Product& product = pending_[started_++ % capacity];
-        product = {sums, Tiles, {right.first + offset, right.panel_bytes}, Depth, Adds, batches_, {}};
+    void start(f32 (&sums)[Tiles][4], const Words<4>& left, Staged right, u32 offset) {
         f32 matrix[16][16];
         matrix_model::gather<Format, 32, matrix_model::mma_a>(left, matrix);
+        Product& product = enqueue({sums, Tiles, after(right, offset), Depth, Adds, batches_, {}});
         for (u32 own = 0; own < 2; ++own) {
             copy_bytes(product.left[own], matrix[matrix_model::mma_c(lane(), 2 * own).row], sizeof matrix[0]);
+        }
+    }
+
+    /// The same for 32 or 64 columns, where the rows of both operands are staged and run along the depth. It adds.
+    template <int Tiles>
+    void start(f32 (&sums)[Tiles][4], Staged left, u32 left_offset, Staged right, u32 offset) {
+        Product& product = enqueue({sums, Tiles, after(right, offset), RightOperand::rows, true, batches_, {}});
+        for (u32 at = 0; at < 32; ++at) {
+            const u32 row = thread_index().x % 128 / 32 * 16 + matrix_model::mma_c(lane(), at / 16 * 2).row;
+            product.left[at / 16][at % 16] = element(after(left, left_offset), RightOperand::rows, at % 16, row);
         }
     }
 
@@ -162,7 +196,7 @@ private:
     struct Product {
         f32 (*sums)[4];
         u32 tiles;
-        Right right;
+        Staged right;
         RightOperand depth;
         bool adds;
         u32 batch;
@@ -171,11 +205,24 @@ private:
 
     static u32 lane() { return thread_index().x % 32; }
 
-    static f32 right_element(const Product& product, u32 depth, u32 column) {
-        const u32 within = product.depth == RightOperand::rows
-                               ? 128 * column + 2 * depth
-                               : column / 64 * product.right.panel_bytes + 128 * depth + column % 64 * 2;
-        const auto address = static_cast<u32>(product.right.first - shared_memory()) + within;
+    static Staged after(Staged operand, u32 offset) {
+        if ((operand.first + offset - shared_memory()) % group_operand_alignment >= 128) {
+            __builtin_trap();
+        }
+        return {operand.first + offset, operand.panel_bytes};
+    }
+
+    Product& enqueue(const Product& product) {
+        if (started_ - ended_ == capacity) {
+            __builtin_trap();
+        }
+        return pending_[started_++ % capacity] = product;
+    }
+
+    static f32 element(Staged operand, RightOperand along, u32 depth, u32 line) {
+        const u32 within = along == RightOperand::rows ? 128 * line + 2 * depth
+                                                       : line / 64 * operand.panel_bytes + 128 * depth + line % 64 * 2;
+        const auto address = static_cast<u32>(operand.first - shared_memory()) + within;
         const u8* const swizzled = shared_memory() + (address ^ address / 128 % 8 * 16);
         return matrix_model::operand_value<Format>(*reinterpret_cast<const u16*>(swizzled));
     }
@@ -186,7 +233,7 @@ private:
             f32& sum = product.sums[at / 4][at % 4];
             sum = product.adds ? sum : 0;
             for (u32 depth = 0; depth < 16; ++depth) {
-                sum += product.left[at / 2 % 2][depth] * right_element(product, depth, column);
+                sum += product.left[at / 2 % 2][depth] * element(product.right, product.depth, depth, column);
             }
         }
     }

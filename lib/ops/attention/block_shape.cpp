@@ -19,7 +19,11 @@ struct RegisterBudget {
 };
 constexpr RegisterBudget wave_budget{112, 116};
 constexpr RegisterBudget block_budget{160, 72};
-constexpr RegisterBudget group_budget{224, 31};
+
+/// What groups need beside their operands and sums.
+constexpr u64 score_group_registers = 48;
+constexpr u64 value_group_registers = 32;
+constexpr u64 block_registers = 64 << 10;
 
 void count_tile_registers(const Problem& problem, const Device& device, BlockShape& shape) {
     shape.query_registers =
@@ -66,75 +70,95 @@ void divide_by_waves(const Problem& problem, const Device& device, const Schedul
     shape.registers = wave_budget.others + shape.row_tiles * tile_registers;
 }
 
-/// Whether the columns fall into whole instructions.
-bool suits_groups(const Problem& problem, const Schedule& schedule) {
-    const u64 parts = schedule.column_parts;
-    return schedule.unroll > 1 && parts <= 2 && problem.head_dim % (parts == 1 ? 16 : panel_width) == 0 &&
-           (parts == 1 || problem.value_dim() % (2 * panel_width) == 0) &&
-           problem.value_dim() <= 4 * panel_width * parts;
-}
+constexpr std::string_view unsuited =
+    "schedule: its block_rows, column_parts or stages do not suit this attention; plan again";
 
-void divide_by_block(const Problem& problem, const Device& device, const Schedule& schedule, BlockShape& shape) {
-    const bool grouped = schedule.matrix == MatrixUnit::wgmma;
-    const u64 holders = grouped ? shape.waves / group_waves : shape.waves;
-    const u64 read_stages = grouped ? 2 : 1;
+/// `read_stages` are those that the waves read at once.
+bool take_division(const Problem& problem, const Device& device, const Schedule& schedule, u64 read_stages,
+                   BlockShape& shape) {
     const bool stages_suit = has_async_copies(device) ? schedule.stages > read_stages && schedule.stages <= max_stages
                                                       : schedule.stages == 1;
-    if (!std::has_single_bit(shape.waves) || shape.waves < 2 || shape.waves > 8) {
-        shape.refusal = fmt::format("block_size: {} does not suit these heads; give 4 or 8 times {}",
-                                    schedule.block_size, device.wave_size);
-        return;
-    }
-    if (!std::has_single_bit(schedule.column_parts) || schedule.column_parts > holders || schedule.block_rows == 0 ||
-        schedule.block_rows > rows_per_kv_head(problem) || !stages_suit ||
-        (grouped && !suits_groups(problem, schedule))) {
-        shape.refusal = "schedule: its block_rows, column_parts or stages do not suit this attention; plan again";
-        return;
+    if (!stages_suit || !std::has_single_bit(schedule.column_parts) || schedule.column_parts > shape.waves ||
+        schedule.block_rows == 0 || schedule.block_rows > rows_per_kv_head(problem)) {
+        shape.refusal = unsuited;
+        return false;
     }
     shape.column_parts = schedule.column_parts;
     shape.block_rows = schedule.block_rows;
-    const u64 rows_per_turn = holders / shape.column_parts * (grouped ? group_rows : device.wave_size / 4);
-    shape.row_tiles = ceil_div(shape.block_rows, rows_per_turn);
-    shape.query_rows = shape.row_tiles * rows_per_turn;
-    if (grouped) {
-        shape.query_registers = problem.head_dim / 4 / shape.column_parts;
-        shape.sum_registers = ceil_multiple(problem.value_dim() / shape.column_parts, panel_width) / 2;
-    } else {
-        count_tile_registers(problem, device, shape);
-    }
-    const RegisterBudget budget = grouped ? group_budget : block_budget;
-    const u64 tile_registers =
-        shape.row_tiles * (shape.query_registers + shape.sum_registers + (grouped ? 12 : 8) * schedule.unroll);
-    if (tile_registers > budget.tiles || shape.row_tiles > (grouped ? 1 : max_row_tiles)) {
-        shape.refusal = fmt::format("block_size: {} threads cannot hold {} rows of these heads; give more",
-                                    schedule.block_size, shape.block_rows);
-    }
-    shape.registers = tile_registers + budget.others;
     shape.memory.stages = narrow(schedule.stages);
     shape.memory.ahead = narrow(schedule.stages - read_stages);
-    if (shape.column_parts > 1) {
-        shape.memory.exchange =
-            narrow(shape.query_rows * schedule.unroll * tile_keys * shape.column_parts * sizeof(float));
+    return true;
+}
+
+void divide_by_block(const Problem& problem, const Device& device, const Schedule& schedule, BlockShape& shape) {
+    if (!take_division(problem, device, schedule, 1, shape)) {
+        return;
+    }
+    const u64 rows_per_turn = shape.waves / shape.column_parts * (device.wave_size / 4);
+    shape.row_tiles = ceil_div(shape.block_rows, rows_per_turn);
+    shape.query_rows = shape.row_tiles * rows_per_turn;
+    count_tile_registers(problem, device, shape);
+    const u64 tile_registers = shape.row_tiles * (shape.query_registers + shape.sum_registers + 8 * schedule.unroll);
+    shape.registers = tile_registers + block_budget.others;
+    if ((shape.waves != 4 && shape.waves != 8) || tile_registers > block_budget.tiles ||
+        shape.row_tiles > max_row_tiles) {
+        shape.refusal = unsuited;
     }
 }
 
-void lay_out_memory(const Problem& problem, const Device& device, const Schedule& schedule, BlockShape& shape) {
-    kernels::AttentionMemory& memory = shape.memory;
-    const kernels::u32 state_floats =
-        kernels::state_row_floats(narrow(problem.value_dim()), schedule.matrix == MatrixUnit::wgmma);
-    memory.queries =
-        narrow(shape.query_rows * kernels::staged_row_bytes(narrow(problem.head_dim), narrow(size_of(problem.dtype))));
-    memory.step = narrow(schedule.unroll * tile_keys * staged_key_bytes(problem));
-    memory.states = narrow(shape.block_rows * kernels::staged_row_bytes(state_floats, sizeof(float)));
-    shape.shared_bytes = memory.total(narrow(shape.waves));
-    shape.step_vectors = ceil_div(memory.step * shape.layers, vector_bytes * schedule.block_size);
-    if (shape.shared_bytes > device.max_shared_bytes) {
-        shape.refusal = fmt::format("block_size: {} threads need {} bytes of shared memory and {} has {}; give fewer",
-                                    schedule.block_size, shape.shared_bytes, device.name, device.max_shared_bytes);
-    } else if (schedule.staging == Staging::per_block && shape.step_vectors > max_step_vectors) {
-        shape.refusal =
-            fmt::format("block_size: {} threads are too few to stage these heads; give more", schedule.block_size);
+void divide_by_groups(const Problem& problem, const Device& device, const Schedule& schedule, BlockShape& shape) {
+    if (!take_division(problem, device, schedule, 2, shape)) {
+        return;
     }
+    const u64 parts = shape.column_parts;
+    const u64 row_parts = ceil_div(shape.block_rows, group_rows);
+    const u64 panels = ceil_div(problem.value_dim(), parts * panel_width);
+    const u64 most_registers = std::min<u64>(block_registers / schedule.block_size / 8 * 8, 255);
+    const u64 for_scores = score_group_registers + 12 * schedule.unroll;
+    const u64 for_values = value_group_registers + 4 * schedule.unroll + panels * panel_width / 2;
+    const bool is_whole =
+        problem.head_dim % 16 == 0 && (parts == 1 || problem.value_dim() == parts * panels * panel_width);
+    if (!is_whole || schedule.unroll == 1 || panels * panel_width > most_group_columns || row_parts * parts > 2 ||
+        shape.waves != group_waves * row_parts * (parts + 1) || for_values > most_registers) {
+        shape.refusal = unsuited;
+        return;
+    }
+    shape.row_tiles = 1;
+    shape.query_rows = row_parts * group_rows;
+    shape.held_depths = std::min(problem.head_dim / 16, (most_registers - for_scores) / 16 * 4); // Whole panels.
+    shape.registers = std::max(for_scores + 4 * shape.held_depths, for_values);
+}
+
+u64 exchange_bytes(const Schedule& schedule, const BlockShape& shape) {
+    if (schedule.matrix == MatrixUnit::wgmma) {
+        return shape.query_rows * (shape.step_keys * 2 + 4 * sizeof(float)); // The weights, and each lane's decays.
+    }
+    return shape.column_parts == 1 ? 0 : shape.query_rows * shape.step_keys * shape.column_parts * sizeof(float);
+}
+
+/// Returns the bytes of it all.
+u64 lay_out_memory(const Problem& problem, const Schedule& schedule, BlockShape& shape) {
+    kernels::AttentionMemory& memory = shape.memory;
+    const bool grouped = schedule.matrix == MatrixUnit::wgmma;
+    const u64 queries =
+        shape.query_rows * kernels::staged_row_bytes(narrow(problem.head_dim), narrow(size_of(problem.dtype)));
+    const u64 step = schedule.unroll * tile_keys * staged_key_bytes(problem);
+    shape.state_bytes =
+        shape.block_rows *
+        kernels::staged_row_bytes(kernels::state_row_floats(narrow(problem.value_dim()), grouped), sizeof(float));
+    if (schedule.staging == Staging::per_wave) {
+        memory.stage = narrow(std::max(step, shape.state_bytes));
+        return queries + shape.waves * memory.stage;
+    }
+    // Columns of q that are not held in registers must lie past the stages.
+    const u64 ring = memory.stages * step;
+    const bool all_held = !grouped || shape.held_depths == problem.head_dim / 16;
+    const u64 held = shape.query_rows * shape.held_depths * 32;
+    memory.stage = narrow(step);
+    memory.queries_at = narrow(std::max(memory.ahead * step, all_held ? 0 : ring - std::min(ring, held)));
+    memory.exchange_at = narrow(all_held ? ring : memory.queries_at + queries);
+    return std::max(
+        {memory.exchange_at + exchange_bytes(schedule, shape), memory.queries_at + queries, shape.state_bytes});
 }
 
 } // namespace
@@ -153,11 +177,20 @@ BlockShape shape_of(const Problem& problem, const Device& device, const Schedule
         return shape;
     }
     shape.waves = schedule.block_size / device.wave_size;
-    (schedule.staging == Staging::per_wave ? divide_by_waves : divide_by_block)(problem, device, schedule, shape);
-    if (shape.refusal.empty()) {
-        shape.passes = ceil_div(rows_per_kv_head(problem), shape.block_rows);
-        shape.step_keys = shape.layers * schedule.unroll * tile_keys;
-        lay_out_memory(problem, device, schedule, shape);
+    const auto divide = schedule.matrix == MatrixUnit::wgmma ? divide_by_groups : divide_by_block;
+    (schedule.staging == Staging::per_wave ? divide_by_waves : divide)(problem, device, schedule, shape);
+    if (!shape.refusal.empty()) {
+        return shape;
+    }
+    shape.passes = ceil_div(rows_per_kv_head(problem), shape.block_rows);
+    shape.step_keys = shape.layers * schedule.unroll * tile_keys;
+    shape.step_vectors = ceil_div(shape.step_keys * staged_key_bytes(problem), vector_bytes * schedule.block_size);
+    shape.shared_bytes = lay_out_memory(problem, schedule, shape);
+    if (shape.shared_bytes > device.max_shared_bytes) {
+        shape.refusal = fmt::format("block_size: {} threads need {} bytes of shared memory and {} has {}; give fewer",
+                                    schedule.block_size, shape.shared_bytes, device.name, device.max_shared_bytes);
+    } else if (schedule.staging == Staging::per_block && shape.step_vectors > max_step_vectors) {
+        shape.refusal = unsuited;
     }
     return shape;
 }

@@ -16,6 +16,7 @@ inline constexpr u64 max_row_tiles = 4;
 inline constexpr u64 max_stages = 6;
 inline constexpr u64 group_waves = 4;
 inline constexpr u64 group_rows = 64;
+inline constexpr u64 most_group_columns = 256;
 
 struct BlockShape {
     std::string refusal; ///< If it is not empty, the rest means nothing.
@@ -31,8 +32,10 @@ struct BlockShape {
     u64 step_vectors = 0;  ///< That a thread copies in a step.
     u64 sum_registers = 0; ///< For one tile of rows.
     u64 query_registers = 0;
-    u64 registers = 0; ///< An estimate, for a thread.
+    u64 registers = 0;   ///< An estimate, for a thread.
+    u64 held_depths = 0; ///< For `wgmma`: the columns of q that stay in registers, over 16.
     kernels::AttentionMemory memory{};
+    u64 state_bytes = 0;
     u64 shared_bytes = 0;
 };
 

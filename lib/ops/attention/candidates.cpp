@@ -110,7 +110,7 @@ private:
         const u64 line_length = across ? shared_line_length(setting_, shape) : 0;
         const u64 least_count =
             schedule.matrix == MatrixUnit::wgmma && setting_.longest > most_group_segment_keys
-                ? ceil_div(std::max(line_length, problem.batch * setting_.longest), most_group_segment_keys)
+                ? ceil_div(std::max(line_length, problem.batch * setting_.longest), most_group_segment_keys * 7 / 8)
                 : 1;
         Schedule shared = schedule;
         shared.sharing = Sharing::across_sequences;
@@ -124,13 +124,8 @@ private:
                 last_splits = split.splits;
                 add(split, schedule);
             }
-            if (!across || quarters > 4 * resident) {
-                continue;
-            }
-            // With a whole number of work ranges for each, sequences of like lengths start about where those do.
-            const u64 whole = problem.device_lengths ? count / problem.batch * problem.batch : 0;
-            for (const u64 work_ranges : {8 * whole >= 7 * count ? whole : count, count}) {
-                const Split even = split_across_items(setting_.longest, line_length, work_ranges, tile_keys);
+            if (across && quarters <= 4 * resident) {
+                const Split even = split_across_items(setting_.longest, line_length, count, tile_keys);
                 if (even.chunk != std::exchange(last_chunk, even.chunk)) {
                     add(even, shared);
                 }

@@ -44,8 +44,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"table_round_trips", 1.5},
     {"late_merge_round_trips", 0.6, nvidia_only}, // The merge starts early only if a unit has registers left for it.
     {"partial_share", 0.6},                       // Partials travel in whole sectors, faster than scattered words do.
-    {"partial_run_share", 0.5},
-    {"reread_slowdown", 3}, // Where blocks read the same keys, the cache's bandwidth bounds them.
+    {"reread_slowdown", 3},                       // Where blocks read the same keys, the cache's bandwidth bounds them.
     {"fullest_block_share", 0.75},
 });
 

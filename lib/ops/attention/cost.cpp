@@ -15,19 +15,25 @@ constexpr u64 waves_at_once = 4; ///< Below a wave for each of a unit's schedule
 struct Census {
     u64 keys = 0;
     u64 segments = 0;
+    u64 partials = 0; ///< Segments that are not whole sequences, or a bound on them.
 };
 
 Census take_census(const Setting& setting, const Schedule& schedule, const Tiling& tiling) {
     const u64 batch = setting.problem.batch;
     if (!setting.ragged) {
-        const bool shared = schedule.sharing == Sharing::across_sequences;
-        return {batch * setting.longest, shared ? batch + tiling.work_ranges - 1 : batch * tiling.most_segments};
+        const kernels::KeyLine line = planned_line(setting, tiling);
+        if (schedule.sharing == Sharing::across_sequences && line.pitch == tiling.line.pitch) {
+            return {batch * setting.longest, batch + tiling.work_ranges - 1, batch + tiling.work_ranges - 1};
+        }
+        const u64 each = ceil_div(std::max<u64>(setting.longest, 1), line.chunk);
+        return {batch * setting.longest, batch * each, each == 1 ? 0 : batch * each};
     }
     Census census;
     for_each_sequence(setting.problem, tiling.line, [&](const kernels::Sequence& sequence) {
         census.keys += sequence.work.size();
         census.segments += tiling.line.segments(sequence);
     });
+    census.partials = census.segments;
     return census;
 }
 
@@ -59,8 +65,12 @@ double step_instructions(Fitted fitted, const Problem& problem, const Schedule& 
         real(schedule.unroll * (ceil_div(problem.head_dim, depth) + ceil_div(problem.value_dim(), depth)));
     const double tiles = real(shape.row_tiles);
     if (schedule.matrix == MatrixUnit::wgmma) {
-        return fitted["group_step_instructions"] + real(schedule.unroll) * fitted["group_softmax_instructions"] +
-               multiplies * fitted["group_multiply_instructions"];
+        // The groups' turns at the matrix unit follow each other, so they are spread over all of the waves.
+        const double columns = real(schedule.unroll * (problem.head_dim + problem.value_dim()) / tile_keys);
+        const double each_group = fitted["group_step_instructions"] +
+                                  real(schedule.unroll) * fitted["group_softmax_instructions"] +
+                                  columns * fitted["group_multiply_instructions"];
+        return each_group / real(shape.column_parts + 1);
     }
     const double widening = problem.kv_dtype ? multiplies * fitted["widening_instructions"] : 0;
     const double emulation = (schedule.matrix == MatrixUnit::portable ? fitted["portable_multiply_instructions"] : 0) +
@@ -121,11 +131,9 @@ MergeWork merge_work(Fitted fitted, const Tiling& tiling, const Census& census) 
     MergeWork merge;
     merge.finish = tiling.finish();
     if (merge.finish != Finish::none) {
-        const u64 partials = std::min(census.segments, 2 * tiling.work_ranges);
+        const u64 partials = std::min(census.partials, 2 * tiling.work_ranges);
         merge.round_trips = real(ceil_div(tiling.most_segments, tiling.merge_lanes * tiling.merge_unroll));
-        const double share =
-            tiling.run_floats > kernels::strip_width ? fitted["partial_run_share"] : fitted["partial_share"];
-        merge.total_bytes = share * real(tiling.workspace_bytes / tiling.slots) * real(partials);
+        merge.total_bytes = fitted["partial_share"] * real(tiling.workspace_bytes / tiling.slots) * real(partials);
         merge.tail_steps = std::countr_zero(tiling.merge_lanes) + fitted["merge_partial_steps"] * real(partials) +
                            (tiling.line.pitch == 0 ? fitted["merge_search_steps"] : 0);
     }
@@ -172,7 +180,7 @@ Work work_of(const Setting& setting, const Schedule& schedule, const Tiling& til
                                             fitted["fullest_block_share"] * (fullest.total_us() - once_us));
     }
     MergeWork merge = merge_work(fitted, tiling, census);
-    const u64 threads = busy_blocks(work.main, profile) * work.main.threads + merge_block_size;
+    const u64 threads = busy_blocks(work.main, profile) * work.main.threads + tiling.merge_block_size;
     merge.round_trips += threads * work.main.registers > profile.unit_registers ? fitted["late_merge_round_trips"] : 0;
     work.add_merge(merge, profile);
     return work;

@@ -1,3 +1,4 @@
+#include "kernels/attention/softmax.hpp"
 #include "lib/ops/attention/flash_attention.hpp"
 #include "lib/ops/attention/tiling.hpp"
 #include "lib/plan/lowering.hpp"
@@ -74,7 +75,7 @@ config::Struct config_of(const kernels::RowSpacing& spacing) {
 
 config::Struct config_of(const kernels::AttentionMemory& memory) {
     return {"AttentionMemory",
-            {{memory.queries}, {memory.step}, {memory.states}, {memory.exchange}, {memory.stages}, {memory.ahead}}};
+            {{memory.stage}, {memory.stages}, {memory.ahead}, {memory.queries_at}, {memory.exchange_at}}};
 }
 
 class Lowering {
@@ -103,6 +104,7 @@ public:
         kernel.define("query_rows", shape.query_rows);
         kernel.define("row_tiles", shape.row_tiles);
         kernel.define("column_parts", shape.column_parts);
+        kernel.define("held_depths", shape.held_depths);
         kernel.define("unroll", schedule_.unroll);
         kernel.define_flag("across_sequences", schedule_.sharing == Sharing::across_sequences && problem_.batch > 1);
         kernel.define_flag("in_laps", tiling_.in_laps());
@@ -111,7 +113,9 @@ public:
 
     [[nodiscard]] Launch merge_launch() const {
         Launch launch = start_launch({.header = "attention/merge.hpp", .name = "MergeSegments"},
-                                     tiling_.merge_jobs * tiling_.job_blocks, merge_block_size);
+                                     tiling_.merge_jobs * tiling_.job_blocks, tiling_.merge_block_size);
+        launch.shared_bytes =
+            tiling_.merge_block_size / setting_.device.wave_size * kernels::run_quads * sizeof(kernels::SoftmaxState);
         launch.kernel.define_flag("merges_by_cut", tiling_.merge_jobs < problem_.batch);
         launch.kernel.define("merge_lanes", tiling_.merge_lanes);
         launch.kernel.define("merge_unroll", tiling_.merge_unroll);
@@ -121,9 +125,10 @@ public:
     [[nodiscard]] Workspace workspace() const {
         const std::string_view scale = operand_dtype(problem_) == DType::f16 ? ", times 2^15" : "";
         const u64 rows = problem_.tokens() * problem_.heads;
+        constexpr u64 run_floats = u64{4} * kernels::run_quads;
         return {{{"sums", 0, tiling_.row_stats_offset, false,
-                  fmt::format("[{} rows][{} runs][{} slots][{}] of f32{}", rows,
-                              problem_.value_dim() / tiling_.run_floats, tiling_.slots, tiling_.run_floats, scale)},
+                  fmt::format("[{} runs of the outputs][{} slots][{}] of f32{}",
+                              ceil_div(rows * problem_.value_dim(), run_floats), tiling_.slots, run_floats, scale)},
                  {"peaks_and_totals", tiling_.row_stats_offset, tiling_.workspace_bytes - tiling_.row_stats_offset,
                   false, fmt::format("[{} rows][{} slots][2] of f32", rows, tiling_.slots)}}};
     }
@@ -137,7 +142,6 @@ private:
         kernel.define("heads", problem_.heads);
         kernel.define("tokens", problem_.tokens());
         kernel.define("value_dim", problem_.value_dim());
-        kernel.define("run_floats", tiling_.run_floats);
         kernel.define_flag("latent", problem_.latent);
         kernel.define_flag("with_sinks", problem_.sinks);
         const u64 search_lanes = std::min(std::bit_ceil(problem_.batch), setting_.device.wave_size);
@@ -245,6 +249,7 @@ private:
             .line = line,
             .pitch = divisor(line.pitch),
             .work_ranges = divisor(tiling_.work_ranges),
+            .ranges_each = ranges_each(problem_, tiling_),
             .pages = narrow(problem_.pages.value_or(0)),
             .scale = float_bits(problem_.softcap ? scale / *problem_.softcap : scale * std::numbers::log2e),
             .cap = float_bits(problem_.softcap.value_or(0) * std::numbers::log2e),
@@ -252,6 +257,7 @@ private:
             .slots = narrow(tiling_.slots),
             .first_segment_slots = narrow(shared ? tiling_.work_ranges : 0),
             .job_blocks = divisor(tiling_.job_blocks),
+            .unused = 0,
         };
     }
 

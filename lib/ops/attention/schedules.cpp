@@ -30,9 +30,9 @@ public:
             add_per_wave();
         }
         if (listed_.empty() || shape_of(problem_, device_, listed_.front()).passes > 1) {
-            add_per_block(matrix_unit_of(device_, problem_.dtype));
+            add_per_block();
             if (has_wgmma(device_, problem_.cache_dtype())) {
-                add_per_block(MatrixUnit::wgmma);
+                add_groups();
             }
         }
         if (listed_.empty() && !constraints_.block_size) {
@@ -50,7 +50,8 @@ private:
     [[nodiscard]] bool fits(const Schedule& schedule) const {
         const BlockShape shape = shape_of(problem_, device_, schedule);
         return shape.refusal.empty() && schedule.block_size * shape.registers <= profile_.unit_registers &&
-               schedule.block_size <= device_.max_block_size;
+               schedule.block_size <= device_.max_block_size &&
+               schedule.block_size == constraints_.block_size.value_or(schedule.block_size);
     }
 
     void add_per_wave() {
@@ -67,56 +68,71 @@ private:
     }
 
     /// A step that waits in registers must be shorter.
-    [[nodiscard]] u64 most_block_unroll(u64 tile_bytes, u64 least) const {
+    [[nodiscard]] std::vector<u64> block_unrolls(u64 least) const {
+        const u64 tile_bytes = kernels::tile_keys * staged_key_bytes(problem_);
         const u64 divisor = has_async_copies(device_) ? 1 : 2;
-        return std::clamp(std::bit_floor(most_step_bytes / divisor / tile_bytes), least, 4 / divisor);
+        const u64 most = std::clamp(std::bit_floor(most_step_bytes / divisor / tile_bytes), least, 4 / divisor);
+        return most > least && most / 2 * tile_bytes >= least_step_bytes ? std::vector{most, most / 2}
+                                                                         : std::vector{most};
     }
 
-    void add_per_block(MatrixUnit matrix) {
-        Schedule schedule{.matrix = matrix, .staging = Staging::per_block};
-        const u64 tile_bytes = kernels::tile_keys * staged_key_bytes(problem_);
-        const u64 least_unroll = matrix == MatrixUnit::wgmma ? 2 : 1;
-        const u64 most_unroll = most_block_unroll(tile_bytes, least_unroll);
-        for (const u64 waves : {4U, 8U}) {
-            schedule.block_size = waves * device_.wave_size;
-            if (schedule.block_size != constraints_.block_size.value_or(schedule.block_size)) {
-                continue;
-            }
-            for (schedule.unroll = least_unroll; schedule.unroll <= most_unroll; schedule.unroll *= 2) {
-                if (schedule.unroll == most_unroll || schedule.unroll * tile_bytes >= least_step_bytes) {
-                    add_divisions(schedule);
-                }
+    /// As many rows as a block of `most_rows` needs, where they are shared evenly among the fewest blocks.
+    [[nodiscard]] u64 even_rows(u64 most_rows) const {
+        return ceil_div(rows_per_kv_head(problem_), ceil_div(rows_per_kv_head(problem_), most_rows));
+    }
+
+    void add_per_block() {
+        for (const u64 unroll : block_unrolls(1)) {
+            for (const u64 waves : {4U, 8U}) {
+                add_divisions({.matrix = matrix_unit_of(device_, problem_.dtype),
+                               .block_size = waves * device_.wave_size,
+                               .unroll = unroll,
+                               .staging = Staging::per_block,
+                               .stages = has_async_copies(device_) ? 2U : 1U});
             }
         }
     }
 
     /// Each way to divide the columns, with as many rows as the block then holds, unless half the waves would be idle.
     void add_divisions(Schedule schedule) {
-        const bool grouped = schedule.matrix == MatrixUnit::wgmma;
-        const u64 holders = schedule.block_size / device_.wave_size / (grouped ? group_waves : 1);
-        const u64 tile_rows = grouped ? group_rows : device_.wave_size / 4;
-        const u64 rows = rows_per_kv_head(problem_);
+        const u64 waves = schedule.block_size / device_.wave_size;
         const u64 widest = std::max(problem_.head_dim, problem_.value_dim());
-        schedule.stages = has_async_copies(device_) ? (grouped ? 3 : 2) : 1;
-        const u64 most_parts = std::clamp<u64>(std::bit_floor(widest / least_part_width), 1, holders);
-        for (u64 parts = 1; parts <= most_parts; parts *= 2) {
-            schedule.column_parts = parts;
-            const u64 row_parts = holders / parts;
-            for (u64 tiles = grouped ? 1 : max_row_tiles; tiles != 0; --tiles) {
-                schedule.block_rows = ceil_div(rows, ceil_div(rows, tiles * row_parts * tile_rows));
-                if (fits(schedule)) {
-                    if (row_parts == 1 || 2 * schedule.block_rows > row_parts * tile_rows ||
-                        (parts == most_parts && listed_.empty())) {
-                        add_stages(schedule);
-                    }
+        const u64 most_parts = std::clamp<u64>(std::bit_floor(widest / least_part_width), 1, waves);
+        for (schedule.column_parts = 1; schedule.column_parts <= most_parts; schedule.column_parts *= 2) {
+            const u64 rows_per_turn = waves / schedule.column_parts * (device_.wave_size / 4);
+            const bool is_needed =
+                schedule.column_parts == waves || (schedule.column_parts == most_parts && listed_.empty());
+            for (u64 tiles = max_row_tiles; tiles != 0; --tiles) {
+                schedule.block_rows = even_rows(tiles * rows_per_turn);
+                if (fits(schedule) && (is_needed || 2 * schedule.block_rows > rows_per_turn)) {
+                    add_stages(schedule);
                     break;
                 }
             }
         }
     }
 
+    /// The columns are divided only if they must be.
+    void add_groups() {
+        for (const u64 unroll : block_unrolls(2)) {
+            for (const u64 row_parts : {1U, 2U}) {
+                const u64 parts = problem_.value_dim() > most_group_columns ? 2 : 1;
+                add_stages({.matrix = MatrixUnit::wgmma,
+                            .block_size = row_parts * (parts + 1) * group_waves * device_.wave_size,
+                            .unroll = unroll,
+                            .staging = Staging::per_block,
+                            .block_rows = even_rows(row_parts * group_rows),
+                            .column_parts = parts,
+                            .stages = 3});
+            }
+        }
+    }
+
     /// As many stages as leave room for two blocks on a unit, and as many as one block can use.
     void add_stages(Schedule schedule) {
+        if (!fits(schedule)) {
+            return;
+        }
         std::optional<Schedule> paired;
         for (Schedule deeper = schedule; fits(deeper); ++deeper.stages) {
             const BlockShape shape = shape_of(problem_, device_, deeper);
@@ -125,7 +141,7 @@ private:
                 2 * shape.registers * schedule.block_size <= profile_.unit_registers) {
                 paired = schedule;
             }
-            if (u64{shape.memory.ahead} * shape.memory.step >= enough_bytes_ahead) {
+            if (u64{shape.memory.ahead} * shape.memory.stage >= enough_bytes_ahead) {
                 break;
             }
         }

@@ -3,7 +3,6 @@
 #include "lib/plan/sharing.hpp"
 
 #include <bit>
-#include <numeric>
 
 namespace splitplan::attention {
 
@@ -22,17 +21,24 @@ constexpr u64 merge_segments_per_lane = 4;
 constexpr u64 max_merge_unroll = 8;
 constexpr u64 merge_threads_per_unit = 512;
 constexpr u64 invariant_merge_lanes = 8;
-constexpr u64 line_floats = 32;
+constexpr u64 max_merge_lanes = 32;
 
 KeyLine uncut_line(const Setting& setting, const BlockShape& shape) {
     const u64 gap = shape.memory.stages == 0
                         ? shape.step_keys / 2
-                        : (segment_start_bytes + shape.memory.states) / bytes_per_key(setting.problem);
+                        : (segment_start_bytes + shape.state_bytes) / bytes_per_key(setting.problem);
     return {.pitch = 0, .gap = narrow(ceil_multiple(gap, tile_keys)), .chunk = 0};
 }
 
 u64 live_length(const Problem& problem, const KeyLine& line) {
     return for_each_sequence(problem, line, [](const kernels::Sequence& /*sequence*/) {});
+}
+
+/// As the kernels cut it from lengths on the device.
+KeyLine fitted_line(const Problem& problem, const Tiling& tiling, u64 length, u64 longest) {
+    const KeyLine least{.pitch = 0, .gap = tiling.line.gap, .chunk = least_device_chunk(tiling)};
+    return kernels::fit_line(least, narrow(length), narrow(longest), narrow(problem.batch),
+                             kernels::Divisor<u32>::of(tiling.work_ranges), ranges_each(problem, tiling));
 }
 
 std::string check_schedule(const Setting& setting, const Schedule& schedule) {
@@ -72,7 +78,9 @@ u64 cut_one_line(const Setting& setting, const Split& split, Tiling& tiling) {
     const u64 chunk = std::min(std::max<u64>(split.chunk, 1), length);
     tiling.line.chunk = narrow(chunk);
     tiling.work_ranges = ceil_div(length, chunk);
-    tiling.longest_segment = std::min(chunk, setting.longest);
+    const u64 longest_chunk =
+        setting.problem.device_lengths ? kernels::longest_aligned_chunk(narrow(chunk), tiling.line.gap) : chunk;
+    tiling.longest_segment = std::min(longest_chunk, setting.longest);
     tiling.slots = 2 * tiling.work_ranges;
     tiling.merge_jobs = std::min(setting.problem.batch, tiling.work_ranges - 1);
     const u64 least_chunk = setting.problem.device_lengths ? least_device_chunk(tiling) : chunk;
@@ -80,7 +88,7 @@ u64 cut_one_line(const Setting& setting, const Split& split, Tiling& tiling) {
     if (!setting.ragged && !setting.problem.device_lengths) {
         tiling.line.pitch = tiling.line.extent({0, narrow(setting.longest)});
     }
-    return length + tiling.line.gap;
+    return std::max(length + tiling.line.gap, setting.problem.device_lengths ? tiling.work_ranges * longest_chunk : 0);
 }
 
 /// Enough lanes to read all segments in one round trip, unless the launch would then hold more threads than the GPU.
@@ -94,14 +102,14 @@ void plan_merge(const Setting& setting, Tiling& tiling) {
     } else {
         const u64 room = merge_threads_per_unit * setting.device.compute_units / (tiling.merge_jobs * quads);
         tiling.merge_lanes = std::min({std::bit_ceil(ceil_div(tiling.most_segments, merge_segments_per_lane)),
-                                       std::bit_floor(std::max<u64>(room, 1)), setting.device.wave_size});
+                                       std::bit_floor(std::max<u64>(room, 1)), max_merge_lanes});
         const u64 segments_per_lane = ceil_div(tiling.most_segments, tiling.merge_lanes);
         tiling.merge_unroll = std::min(std::bit_ceil(segments_per_lane), max_merge_unroll);
     }
-    const u64 wave_floats = 4 * setting.device.wave_size / tiling.merge_lanes;
-    tiling.run_floats = std::gcd(std::clamp<u64>(wave_floats, kernels::strip_width, line_floats), problem.value_dim());
-    tiling.job_blocks = ceil_div(quads * tiling.merge_lanes, merge_block_size);
-    tiling.row_stats_offset = tiling.slots * rows * problem.value_dim() * sizeof(float);
+    const u64 runs = ceil_div(quads, kernels::run_quads);
+    tiling.merge_block_size = std::max(tiling.merge_block_size, kernels::run_quads * tiling.merge_lanes);
+    tiling.job_blocks = ceil_div(runs * kernels::run_quads * tiling.merge_lanes, tiling.merge_block_size);
+    tiling.row_stats_offset = tiling.slots * runs * kernels::run_quads * 4 * sizeof(float);
     tiling.workspace_bytes = tiling.row_stats_offset + tiling.slots * rows * 2 * sizeof(float);
 }
 
@@ -111,7 +119,7 @@ std::string check_room(const Setting& setting, const Schedule& schedule, const T
         return fmt::format("schedule: wgmma takes segments of up to {} keys; plan again", most_group_segment_keys);
     }
     if (tiling.blocks > max_blocks_along(device, 0, schedule.block_size) ||
-        tiling.merge_jobs * tiling.job_blocks > max_blocks_along(device, 0, merge_block_size)) {
+        tiling.merge_jobs * tiling.job_blocks > max_blocks_along(device, 0, tiling.merge_block_size)) {
         return fmt::format("splits: the blocks do not fit a grid of {}; use fewer splits or a smaller batch",
                            device.name);
     }
@@ -144,14 +152,23 @@ u64 shared_line_length(const Setting& setting, const BlockShape& shape) {
     return length - line.gap;
 }
 
-KeyLine live_line(const Setting& setting, const Tiling& tiling) {
-    KeyLine line = tiling.line;
-    if (setting.problem.device_lengths && line.pitch == 0) {
-        const u32 length = narrow(live_length(setting.problem, line));
-        const u32 even = line.even_chunk(length, kernels::Divisor<u32>::of(tiling.work_ranges));
-        line.chunk = std::max(least_device_chunk(tiling), even);
+KeyLine planned_line(const Setting& setting, const Tiling& tiling) {
+    if (!setting.problem.device_lengths || tiling.line.pitch != 0) {
+        return tiling.line;
     }
-    return line;
+    return fitted_line(setting.problem, tiling, shared_line_length(setting, tiling.shape) + tiling.line.gap,
+                       setting.longest);
+}
+
+KeyLine live_line(const Setting& setting, const Tiling& tiling) {
+    if (!setting.problem.device_lengths || tiling.line.pitch != 0) {
+        return tiling.line;
+    }
+    u64 longest = 0;
+    const u64 length = for_each_sequence(setting.problem, tiling.line, [&](const kernels::Sequence& sequence) {
+        longest = std::max<u64>(longest, sequence.work.size());
+    });
+    return fitted_line(setting.problem, tiling, length, longest);
 }
 
 Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule) {

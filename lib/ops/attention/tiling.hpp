@@ -8,8 +8,6 @@
 
 namespace splitplan::attention {
 
-inline constexpr u64 merge_block_size = 128;
-
 /// A problem on a device, with what all its candidates share.
 struct Setting {
     Setting(const Problem& planned, const Constraints& asked, const Device& target);
@@ -41,12 +39,12 @@ struct Tiling {
     u64 longest_segment = 0; ///< At any lengths that the plan serves.
 
     u64 slots = 0;
-    u64 run_floats = kernels::strip_width;
     u64 row_stats_offset = 0;
     u64 workspace_bytes = 0;
     u64 merge_jobs = 0;
     u64 merge_lanes = 1;
     u64 merge_unroll = 1;
+    u64 merge_block_size = 128;
     u64 job_blocks = 1;
 
     [[nodiscard]] Finish finish() const { return most_segments > 1 ? Finish::second_launch : Finish::none; }
@@ -58,6 +56,9 @@ Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule
 
 /// The positions that the batch takes when it is shared across sequences, less the last gap.
 u64 shared_line_length(const Setting& setting, const BlockShape& shape);
+
+/// The line that the kernels will cut for the planned lengths: with `device_lengths`, for a full cache.
+kernels::KeyLine planned_line(const Setting& setting, const Tiling& tiling);
 
 /// The line that the kernels will cut for the problem's `kv_lens`.
 kernels::KeyLine live_line(const Setting& setting, const Tiling& tiling);
@@ -77,6 +78,11 @@ u64 for_each_sequence(const Problem& problem, const kernels::KeyLine& line, Visi
         length += line.extent(keys);
     }
     return length;
+}
+
+/// What `kernels::fit_line` takes.
+inline kernels::Divisor<kernels::u32> ranges_each(const Problem& problem, const Tiling& tiling) {
+    return kernels::Divisor<kernels::u32>::of(tiling.work_ranges / std::max<u64>(problem.batch, 1));
 }
 
 /// The least chunk that a kernel chooses from lengths on the device: below it, blocks would hardly fill one step.
