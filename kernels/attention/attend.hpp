@@ -7,6 +7,16 @@
 
 namespace splitplan::kernels {
 
+/// A thread that has several quads of outputs takes them from one row, and so works out its factors and addresses once.
+SPLITPLAN_FN constexpr u32 quads_per_thread(u32 rows, u32 per_row, u32 threads, u32 layers) {
+    u32 count = 1;
+    while (2 * count * threads <= rows * per_row && per_row % (2 * count * run_quads) == 0 && count * layers < 16 &&
+           count < 8) {
+        count *= 2;
+    }
+    return count;
+}
+
 /// The first launch. A block takes the segments of its work range in turn. A segment that is a whole sequence goes
 /// straight to the output.
 ///
@@ -53,7 +63,9 @@ public:
     }
 
 private:
-    using Quad = OutputQuad<Config>;
+    static constexpr u32 thread_quads =
+        quads_per_thread(Config::block_rows, Config::value_dim / 4, Config::block, Mainloop::layers);
+    using Quads = OutputQuads<Config, thread_quads>;
 
     static constexpr u32 passes = Config::passes;
     static constexpr u32 range_blocks = Config::heads / Config::group * passes;
@@ -69,42 +81,25 @@ private:
         return Mainloop::layers == 1 ? states[0] : Softmax::merge_all(states);
     }
 
-    /// A thread with many outputs reads several at once.
     static SPLITPLAN_FN void merge_layers(const Parameters& parameters, const AttentionTask& task,
                                           const Sequence& sequence, u32 work_range) {
-        constexpr u32 at_once =
-            Mainloop::layers == 1 && Config::block_rows * Quad::per_row >= 4 * Config::block ? 4 : 1;
-        const u32 quads = task.rows * Quad::per_row;
         SPLITPLAN_UNROLL_BY(1)
-        for (u32 first = pinned(thread_index().x); first < quads; first += at_once * Config::block) {
-            SoftmaxState states[at_once];
+        for (u32 number = pinned(thread_index().x); number < task.rows * Quads::apart; number += Config::block) {
+            const u32 first = number % Quads::apart;
+            const u32 row = task.first_row + number / Quads::apart;
+            SoftmaxState states[thread_quads];
             SPLITPLAN_UNROLL
-            for (u32 turn = 0; turn < at_once; ++turn) {
-                const u32 number = turn == 0 ? first : lesser(first + turn * Config::block, quads - 1);
-                states[turn] = merged_state(number / Quad::per_row, number % Quad::per_row * 4);
+            for (u32 at = 0; at < thread_quads; ++at) {
+                states[at] = merged_state(number / Quads::apart, 4 * (first + at * Quads::apart));
             }
-            SPLITPLAN_UNROLL
-            for (u32 turn = 0; turn < at_once; ++turn) {
-                const u32 number = first + turn * Config::block;
-                if (number < quads) {
-                    hand_over(parameters, task, sequence, work_range, number, states[turn]);
-                }
+            const u32 token = Config::tokens == 1 ? 0 : row / Config::group;
+            const Quads quads(parameters, task.sequence,
+                              token * (Config::heads - Config::group) + task.kv_head * Config::group + row, first);
+            if (task.keys.size() == sequence.work.size()) {
+                quads.finish(states);
+            } else {
+                quads.publish(work_range, task.keys.begin == sequence.work.begin, states);
             }
-        }
-    }
-
-    /// `number` counts the quads of the block's rows.
-    static SPLITPLAN_FN void hand_over(const Parameters& parameters, const AttentionTask& task,
-                                       const Sequence& sequence, u32 work_range, u32 number,
-                                       const SoftmaxState& state) {
-        const u32 token = Config::tokens == 1 ? 0 : (task.first_row + number / Quad::per_row) / Config::group;
-        const u32 skipped_rows =
-            token * (Config::heads - Config::group) + task.kv_head * Config::group + task.first_row;
-        const Quad quad(parameters, task.sequence, skipped_rows * Quad::per_row + number);
-        if (task.keys.size() == sequence.work.size()) {
-            quad.finish(state);
-        } else {
-            quad.publish(work_range, task.keys.begin == sequence.work.begin, state);
         }
     }
 };

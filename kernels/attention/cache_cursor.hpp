@@ -31,16 +31,16 @@ public:
 
     template <class Copies>
     SPLITPLAN_FN void fetch_keys(Copies&& copies, u8* step) const {
-        Keys(step).template fetch<kind>(copies, KeyInput<Config>::tensor(parameters_), key_origin_, key_, rows_,
-                                        last_ - key_ + 1);
+        Keys(step).template fetch<Fetch::once>(copies, KeyInput<Config>::tensor(parameters_), key_origin_, rows_,
+                                               last_ - key_ + 1);
     }
 
     template <class Copies>
     SPLITPLAN_FN void fetch_values(Copies&& copies, u8* step) const {
         if constexpr (!Config::latent) {
             Values(step + values_offset)
-                .template fetch<kind>(copies, ValueInput<Config>::tensor(parameters_), value_origin_, key_, rows_,
-                                      last_ - key_ + 1);
+                .template fetch<Fetch::once>(copies, ValueInput<Config>::tensor(parameters_), value_origin_, rows_,
+                                             last_ - key_ + 1);
         }
     }
 
@@ -78,7 +78,6 @@ public:
     }
 
 private:
-    static constexpr Fetch kind = Config::passes == 1 ? Fetch::once : Fetch::reused;
     static constexpr u32 lane_rows = Keys::lane_rows;
 
     /// Lanes that copy the same rows each look up the page of one of them, in one step of a batch.

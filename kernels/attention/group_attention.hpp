@@ -45,7 +45,6 @@ private:
             SPLITPLAN_UNROLL_BY(1)
             for (u32 key = task_.keys.begin; key < task_.keys.end; key += step_keys) {
                 typename ScoreGroup<Config>::Scores scores;
-                Pipeline::meet();
                 group.start(Ring::stage(stage), scores);
                 Pipeline::meet();
                 group.weigh(scores, parameters_.extents, task_, key);
@@ -72,7 +71,6 @@ private:
                 const u8* const step = begin_turn(ring);
                 ring.refill();
                 group.read_weights();
-                Pipeline::meet();
                 group.multiply(before);
                 before = step;
             }

@@ -2,7 +2,6 @@
 
 // What the groups of four waves in `GroupAttention` do with a step. Each has 64 query rows.
 
-#include "kernels/attention/narrow_cache.hpp"
 #include "kernels/attention/scores.hpp"
 #include "kernels/attention/step_ring.hpp"
 #include "kernels/platform/group_pipeline.hpp"
@@ -70,10 +69,12 @@ public:
         }
     }
 
+    /// It meets the other groups first, with its addresses ready.
     SPLITPLAN_FN void start(const u8* step, Scores& scores) {
         const auto keys = Pipeline::describe(step, Role::panel_bytes);
         const auto queries = Pipeline::describe(
             Ring::queries().memory() + role_.row_part * Role::rows * panel_row_bytes, query_panel_bytes);
+        Pipeline::meet();
         pipeline_.start_batch();
         pipeline_.template start<RightOperand::rows, false>(scores, queries_[0], keys, 0);
         SPLITPLAN_UNROLL
@@ -161,9 +162,11 @@ public:
         }
     }
 
+    /// It meets the other groups first, with its addresses ready.
     SPLITPLAN_FN void multiply(const u8* step) {
         const auto values = Pipeline::describe(
             step + Role::Cursor::values_offset + column_part_ * (panels * Role::panel_bytes), Role::panel_bytes);
+        Pipeline::meet();
         pipeline_.start_batch();
         SPLITPLAN_UNROLL
         for (int at = 0; at < Config::unroll * runs; ++at) {

@@ -16,41 +16,50 @@ public:
     static SPLITPLAN_FN void run(const Parameters& parameters) {
         const AttentionExtents& extents = parameters.extents;
         const auto block = extents.job_blocks.divide(block_index().x);
-        const u32 job = block.quotient;
         const SequenceSearch<Config> search({parameters});
         const KeyLine& line = search.line();
-
-        // Of a sequence's cuts, the first one merges it.
-        constexpr bool by_cut = Config::merges_by_cut;
-        const Sequence sequence =
-            search.find(by_cut ? (job + 1) * line.chunk : search.anywhere, by_cut ? search.anywhere : job);
-        const u32 first_range = line.first_range(sequence);
-        const u32 segments = line.segments(sequence);
-        if (segments == 1 || (by_cut && first_range != job)) {
-            if (block_index().x == 0) {
-                wait_for_previous_launch(); // What follows this launch must follow the first one too.
+        const u32 jobs = Config::lengths == Lengths::device && line.pitch == line.chunk ? 0 : extents.merge_jobs;
+        SPLITPLAN_UNROLL_BY(1)
+        for (u32 job = block.quotient; job < jobs; job += extents.jobs_at_once) {
+            // Of a sequence's cuts, the first one merges it.
+            constexpr bool by_cut = Config::merges_by_cut;
+            const Sequence sequence =
+                search.find(by_cut ? (job + 1) * line.chunk : search.anywhere, by_cut ? search.anywhere : job);
+            const u32 first_range = line.first_range(sequence);
+            const u32 segments = line.segments(sequence);
+            if (segments > 1 && (!by_cut || first_range == job)) {
+                merge(parameters, block.remainder * Config::block + thread_index().x, sequence.number, first_range,
+                      segments);
             }
-            return;
         }
-
-        // A run's quads are neighbouring threads, and the lanes that share its segments follow.
-        const u32 thread = block.remainder * Config::block + thread_index().x;
-        const u32 lane = thread / run_quads % Config::merge_lanes;
-        const u32 number = thread / run_threads * run_quads + thread % run_quads;
-        const Quad quad(parameters, sequence.number, lesser(number, quads - 1)); // Spare lanes must still shuffle.
-        const SoftmaxState state = merge_lanes(gather(quad, first_range, segments, lane));
-        if (lane == 0 && number < quads) {
-            quad.finish(state);
+        if (block_index().x == 0) {
+            wait_for_previous_launch(); // What follows this launch must follow the first one too.
         }
     }
 
 private:
-    using Quad = OutputQuad<Config>;
+    using Quad = OutputQuads<Config, 1>;
 
     static constexpr u32 quads = u32{Config::tokens} * Config::heads * Quad::per_row;
     static constexpr u32 run_threads = run_quads * Config::merge_lanes;
     static constexpr int unroll = Config::merge_unroll;
     static constexpr u32 round_segments = Config::merge_lanes * unroll;
+
+    /// A run's quads are neighbouring threads of the job, and the lanes that share its segments follow.
+    static SPLITPLAN_FN void merge(const Parameters& parameters, u32 thread, u32 sequence, u32 first_range,
+                                   u32 segments) {
+        const u32 lane = thread / run_quads % Config::merge_lanes;
+        const u32 number = thread / run_threads * run_quads + thread % run_quads;
+        const u32 read = lesser(number, quads - 1); // Spare lanes must still shuffle.
+        const Quad quad(parameters, sequence, read / Quad::per_row, read % Quad::per_row);
+        const SoftmaxState state[] = {merge_lanes(gather(quad, first_range, segments, lane))};
+        if (lane == 0 && number < quads) {
+            quad.finish(state);
+        }
+        if constexpr (run_threads > Config::wave) {
+            block_barrier(); // The next job uses the same shared memory.
+        }
+    }
 
     /// The result is in each run's first lanes.
     static SPLITPLAN_FN SoftmaxState merge_lanes(SoftmaxState state) {

@@ -4,7 +4,7 @@
 // and bf16 in four. Queries in bf16 are scaled into f16's range for that.
 
 #include "kernels/attention/parameters.hpp"
-#include "kernels/core/numbers.hpp"
+#include "kernels/attention/softmax.hpp"
 #include "kernels/core/vector.hpp"
 
 namespace splitplan::kernels {
@@ -21,16 +21,6 @@ SPLITPLAN_FN Vector<Operand, strip_width> as_operands(const Vector<Element, stri
         return wide;
     } else {
         return {strip.words};
-    }
-}
-
-template <bool BFloat>
-SPLITPLAN_FN u32 as_pair_of_halves(f32 low, f32 high) {
-    if constexpr (rounds_pairs<BFloat>) {
-        return round_pair<BFloat>(low, high);
-    } else {
-        using Element = Conditional<BFloat, bf16, f16>;
-        return pair_halves(convert<Element>(low).bits, convert<Element>(high).bits, false);
     }
 }
 

@@ -107,6 +107,7 @@ struct AttentionExtents {
     u32 first_segment_slots; ///< plus this if it is its sequence's first, since the work range may hold another
                              ///< segment.
     Divisor<u32> job_blocks;
+    u32 merge_jobs, jobs_at_once;
     u32 unused; ///< Padding would not be set.
 };
 

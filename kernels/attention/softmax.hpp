@@ -14,6 +14,16 @@ inline constexpr f32 no_row_max = -3.4028234e38F;
 template <class Element>
 inline constexpr f32 weight_scale = is_same<Element, f16> ? 32768.0F : 1.0F;
 
+template <bool BFloat>
+SPLITPLAN_FN u32 as_pair_of_halves(f32 low, f32 high) {
+    if constexpr (rounds_pairs<BFloat>) {
+        return round_pair<BFloat>(low, high);
+    } else {
+        using Element = Conditional<BFloat, bf16, f16>;
+        return pair_halves(convert<Element>(low).bits, convert<Element>(high).bits, false);
+    }
+}
+
 /// Four neighbouring outputs of one head, over some of its keys.
 struct SoftmaxState {
     f32 row_max; ///< The largest score, or nearly: see `RowSoftmax`.

@@ -51,22 +51,18 @@ public:
         return number * rows_at_once + thread_index().x % Copiers / row_lanes;
     }
 
-    /// Copies the rows `sources` of the tensor, counted from byte `origin`; unless it is paged, they follow
-    /// `first_source`. Rows from `live_rows` on become zeros, but their sources must be valid.
+    /// Copies the rows `sources` of the tensor, counted from byte `origin`. Rows from `live_rows` on become zeros, but
+    /// their sources must be valid.
     template <Fetch Kind, class Copies>
-    SPLITPLAN_FN void fetch(Copies& copies, const u8* tensor, u64 origin, u32 first_source,
-                            const u32 (&sources)[lane_rows], u32 live_rows) const {
+    SPLITPLAN_FN void fetch(Copies& copies, const u8* tensor, u64 origin, const u32 (&sources)[lane_rows],
+                            u32 live_rows) const {
         if (__builtin_expect(!Input::aligned || misalignment(tensor) != 0, 0)) {
             if constexpr (Copies::writes) {
                 fetch_elements(tensor + origin, sources, live_rows);
             }
             return;
         }
-        if constexpr (has_async_copies && Input::dense && row_vectors % 8 != 0) {
-            fetch_run<Kind>(copies, tensor + origin + Input::offset(first_source), live_rows);
-        } else {
-            fetch_rows<Kind>(copies, tensor + origin, sources, live_rows);
-        }
+        fetch_rows<Kind>(copies, tensor + origin, sources, live_rows);
     }
 
     /// A strip of a row, where `strip.own` is below `Lanes`. From element `Width` on it is zero.
@@ -144,26 +140,9 @@ private:
             for (int slot = 0; slot < row_slots; ++slot) {
                 const int vector = slot * row_lanes;
                 if (has_row && (vector + row_lanes <= row_vectors || vector + own < row_vectors)) {
-                    copies.template start<row_vectors % 8 == 0 ? Kind : Fetch::ragged>(
-                        number * row_slots + slot, place(row, {vector, own}), from + 16 * vector,
-                        row.common + row.own < live_rows ? 16 : 0);
+                    copies.template start<Kind>(number * row_slots + slot, place(row, {vector, own}),
+                                                from + 16 * vector, row.common + row.own < live_rows ? 16 : 0);
                 }
-            }
-        }
-    }
-
-    /// Rows that end within cache lines are copied as one run, so that each line is still asked for at once.
-    template <Fetch Kind, class Copies>
-    SPLITPLAN_FN void fetch_run(Copies& copies, const u8* first, u32 live_rows) const {
-        constexpr u32 vectors = Rows * row_vectors;
-        const u32 live_vectors = lesser(live_rows, Rows) * row_vectors;
-        SPLITPLAN_UNROLL
-        for (u32 slot = 0; slot * Copiers < vectors; ++slot) {
-            const u32 vector = slot * Copiers + thread_index().x % Copiers;
-            if ((slot + 1) * Copiers <= vectors || vector < vectors) {
-                copies.template start<Kind>(slot, place({0, vector / row_vectors}, {0, vector % row_vectors}),
-                                            first + 16 * lesser(vector, live_vectors - 1),
-                                            vector < live_vectors ? 16 : 0);
             }
         }
     }
@@ -210,8 +189,8 @@ public:
             sources[number] = task.first_row + lesser(Rows::row_of(number), task.rows - 1);
         }
         Rows::template fetch<Fetch::reused>(copies, Input::tensor(parameters),
-                                            Input::origin(parameters.extents, task.sequence, task.kv_head),
-                                            task.first_row, sources, task.rows);
+                                            Input::origin(parameters.extents, task.sequence, task.kv_head), sources,
+                                            task.rows);
     }
 
     /// Without asynchronous copies. NVRTC refuses to instantiate a generic lambda, so call it in a discarded branch.

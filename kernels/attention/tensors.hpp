@@ -27,7 +27,6 @@ struct InputRows {
     static constexpr u32 width = is_v ? Config::value_dim : Config::head_dim;
     static constexpr u32 bytes = width * sizeof(Element);
     static constexpr bool aligned = spacing.aligned;
-    static constexpr bool dense = aligned && !is_q && !Config::paged && spacing.stride == bytes;
 
     static SPLITPLAN_FN const u8* tensor(const AttentionParameters<Config>& parameters) {
         return parameters.buffers[static_cast<int>(Input)];

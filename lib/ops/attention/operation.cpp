@@ -156,6 +156,7 @@ const OperationType& operation_type(std::type_identity<Problem> /*tag*/) {
         .examples = examples,
         .describe = describe,
         .axis = SplitAxis<Problem>{.length = split_length, .tiles = tiles_of, .tile = tile_of},
+        .batch = BatchAxis<Problem>{.size = batch_size, .resized = with_batch_size, .lower = lower_for_batch},
         .describe_schedule = describe_work_ranges,
         .infer = infer_from_files,
         .own_policies = {Policy::flash_attention},

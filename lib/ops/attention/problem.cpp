@@ -136,6 +136,21 @@ u64 split_length(const Problem& problem) {
     return problem.keys_of(known ? std::ranges::max(*problem.kv_lens) : problem.kv_len);
 }
 
+u64 batch_size(const Problem& problem) {
+    if (problem.kv_lens && !problem.device_lengths) {
+        refuse("variable_batch: kv_lens fixes the batch; add device_lengths, or leave one of them out");
+    }
+    return problem.batch;
+}
+
+Problem with_batch_size(Problem problem, u64 batch) {
+    problem.batch = batch;
+    if (problem.kv_lens) {
+        problem.kv_lens->resize(batch, problem.kv_len);
+    }
+    return problem;
+}
+
 u64 bytes_moved(const Problem& problem) {
     u64 keys = problem.batch * problem.keys_of(problem.kv_len);
     if (problem.kv_lens) {

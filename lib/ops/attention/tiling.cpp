@@ -81,8 +81,10 @@ u64 cut_one_line(const Setting& setting, const Split& split, Tiling& tiling) {
     const u64 longest_chunk =
         setting.problem.device_lengths ? kernels::longest_aligned_chunk(narrow(chunk), tiling.line.gap) : chunk;
     tiling.longest_segment = std::min(longest_chunk, setting.longest);
+    tiling.first_segment_slots = tiling.work_ranges;
     tiling.slots = 2 * tiling.work_ranges;
     tiling.merge_jobs = std::min(setting.problem.batch, tiling.work_ranges - 1);
+    tiling.merges_by_cut = tiling.merge_jobs < setting.problem.batch;
     const u64 least_chunk = setting.problem.device_lengths ? least_device_chunk(tiling) : chunk;
     tiling.most_segments = std::min(tiling.work_ranges, ceil_div(setting.longest, std::max<u64>(least_chunk, 1)) + 1);
     if (!setting.ragged && !setting.problem.device_lengths) {
@@ -104,11 +106,16 @@ void plan_merge(const Setting& setting, Tiling& tiling) {
         tiling.merge_lanes = std::min({std::bit_ceil(ceil_div(tiling.most_segments, merge_segments_per_lane)),
                                        std::bit_floor(std::max<u64>(room, 1)), max_merge_lanes});
         const u64 segments_per_lane = ceil_div(tiling.most_segments, tiling.merge_lanes);
-        tiling.merge_unroll = std::min(std::bit_ceil(segments_per_lane), max_merge_unroll);
+        tiling.merge_unroll =
+            std::min(std::bit_ceil(segments_per_lane), room == 0 ? merge_segments_per_lane : max_merge_unroll);
     }
     const u64 runs = ceil_div(quads, kernels::run_quads);
     tiling.merge_block_size = std::max(tiling.merge_block_size, kernels::run_quads * tiling.merge_lanes);
     tiling.job_blocks = ceil_div(runs * kernels::run_quads * tiling.merge_lanes, tiling.merge_block_size);
+    // Blocks that found nothing to merge would take long to start and end, so there are no more than can run at once.
+    const u64 job_threads = tiling.job_blocks * tiling.merge_block_size;
+    tiling.jobs_at_once =
+        std::clamp<u64>(2 * merge_threads_per_unit * setting.device.compute_units / job_threads, 1, tiling.merge_jobs);
     tiling.row_stats_offset = tiling.slots * runs * kernels::run_quads * 4 * sizeof(float);
     tiling.workspace_bytes = tiling.row_stats_offset + tiling.slots * rows * 2 * sizeof(float);
 }
@@ -119,7 +126,7 @@ std::string check_room(const Setting& setting, const Schedule& schedule, const T
         return fmt::format("schedule: wgmma takes segments of up to {} keys; plan again", most_group_segment_keys);
     }
     if (tiling.blocks > max_blocks_along(device, 0, schedule.block_size) ||
-        tiling.merge_jobs * tiling.job_blocks > max_blocks_along(device, 0, tiling.merge_block_size)) {
+        tiling.jobs_at_once * tiling.job_blocks > max_blocks_along(device, 0, tiling.merge_block_size)) {
         return fmt::format("splits: the blocks do not fit a grid of {}; use fewer splits or a smaller batch",
                            device.name);
     }
@@ -193,6 +200,16 @@ Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule
     }
     tiling.refusal = check_room(setting, schedule, tiling);
     return tiling;
+}
+
+Tiling tile_part(const Setting& part, const Split& split, const Schedule& schedule, Tiling full) {
+    const Tiling own = tile(part, split, schedule);
+    full.line = own.line;
+    full.work_ranges = own.work_ranges;
+    full.blocks = own.blocks;
+    full.merge_jobs = full.merges_by_cut ? own.work_ranges - 1 : part.problem.batch;
+    full.jobs_at_once = std::max<u64>(std::min(full.jobs_at_once, full.merge_jobs), 1);
+    return full;
 }
 
 } // namespace splitplan::attention

@@ -41,7 +41,10 @@ struct Tiling {
     u64 slots = 0;
     u64 row_stats_offset = 0;
     u64 workspace_bytes = 0;
+    u64 first_segment_slots = 0;
+    bool merges_by_cut = false;
     u64 merge_jobs = 0;
+    u64 jobs_at_once = 0; ///< That the merge has blocks for.
     u64 merge_lanes = 1;
     u64 merge_unroll = 1;
     u64 merge_block_size = 128;
@@ -53,6 +56,9 @@ struct Tiling {
 
 /// It does not look at `schedule.finish`, which follows from the rest.
 Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule);
+
+/// `full` for a smaller batch: the same kernels and workspace, on fewer work ranges.
+Tiling tile_part(const Setting& part, const Split& split, const Schedule& schedule, Tiling full);
 
 /// The positions that the batch takes when it is shared across sequences, less the last gap.
 u64 shared_line_length(const Setting& setting, const BlockShape& shape);

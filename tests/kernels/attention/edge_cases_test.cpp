@@ -187,8 +187,11 @@ TEST_CASE("attention: a sequence with no keys gives zeros and -inf, beside other
 
 TEST_CASE("attention: one plan serves any lengths on the device, and clamps those out of range") {
     const Plan plan = plan_for(R"("batch": 5, "kv_len": 400, "device_lengths": true, "lse": true)");
-    for (const auto& live :
-         {std::array{400, 400, 400, 400, 400}, {1, 2, 3, 4, 5}, {0, 0, 0, 0, 0}, {0, 0, 0, 0, 399}}) {
+    for (const auto& live : {std::array{400, 400, 400, 400, 400},
+                             {1, 2, 3, 4, 5},
+                             {0, 0, 0, 0, 0},
+                             {0, 0, 0, 0, 399},
+                             {400, 397, 3, 400, 399}}) {
         Case(plan).fill(lengths, [&](u64 at) { return live.at(at); }).run();
     }
     const auto with = [&](std::array<int, 5> live) {
@@ -215,6 +218,14 @@ TEST_CASE("attention: more ragged sequences than a wave has lanes, and than a ke
     });
     REQUIRE(shared != candidates.end());
     check_plan(make_plan(problem, profile.device, *shared));
+}
+
+TEST_CASE("attention: with variable_batch the same kernels serve every smaller batch") {
+    for (const char* const fields :
+         {R"("batch": 7, "kv_len": 700, "splits": 3)", R"("batch": 5, "kv_len": 2500)",
+          R"("kv_lens": [2500, 0, 7, 900, 64], "device_lengths": true, "page_size": 16, "lse": true)"}) {
+        check_batches(plan_for(fmt::format(R"("variable_batch": true, {})", fields)));
+    }
 }
 
 TEST_CASE("attention: with batch_invariant a sequence's result does not depend on its batch") {

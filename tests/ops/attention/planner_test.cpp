@@ -145,6 +145,7 @@ TEST_CASE("attention: what is not supported is refused by name") {
              {R"("head_dim": 584)", "head_dim: "},
              {R"("v_head_dim": 12)", "v_head_dim: "},
              {R"("latent": true, "v_head_dim": 136)", "v_head_dim: "},
+             {R"("variable_batch": true, "kv_lens": [1, 2])", "variable_batch: "},
              {R"("q_len": 0)", "q_len: "},
              {R"("q_len": 17)", "q_len: "},
              {R"("dtype": "f64")", "dtype: "},
