@@ -30,8 +30,12 @@ Json operation_to_json(const Problem& problem) {
             set[key] = value;
         }
     }
-    if (problem.overlap) { // Calls that overlap take another time.
+    // With either of these the same split and schedule take another time, which must not outdate the usual one.
+    if (problem.overlap) {
         set["overlap"] = true;
+    }
+    if (problem.constraints.variable_batch) {
+        set["variable_batch"] = true;
     }
     return set;
 }
@@ -55,10 +59,8 @@ Json constraints_to_json(const Problem& problem) {
 Json kernel_problem(const Problem& problem) {
     const Constraints& all = problem.constraints;
     Json json = operation_to_json(problem);
-    const Constraints kept{.batch_invariant = all.batch_invariant,
-                           .variable_batch = all.variable_batch,
-                           .tile = all.tile,
-                           .blocks_per_cu = all.blocks_per_cu};
+    const Constraints kept{
+        .batch_invariant = all.batch_invariant, .tile = all.tile, .blocks_per_cu = all.blocks_per_cu};
     if (kept != Constraints{}) {
         json.update(constraints_to_json({.constraints = complete(kept)}));
     }

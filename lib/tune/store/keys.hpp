@@ -7,9 +7,9 @@
 
 namespace splitplan {
 
-/// What makes two problems the same, everywhere: the operation and `overlap`, as JSON. A name changes no time, and
-/// constraints only say which plans may answer, so a sweep over splits and a tuning of the same tensors share their
-/// timings.
+/// What makes two problems the same, everywhere: the operation, `overlap` and `variable_batch`, as JSON. A name changes
+/// no time, and other constraints only say which plans may answer, so a sweep over splits and a tuning of the same
+/// tensors share their timings.
 std::string problem_key(const Problem& problem);
 
 /// The constraints that differ from the defaults, as a problem's keys.

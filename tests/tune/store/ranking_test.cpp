@@ -93,6 +93,20 @@ TEST_CASE_FIXTURE(History, "timing a plan again outdates the others only if its 
     CHECK(origin()["reason"] == "the newest stored plans failed");
 }
 
+TEST_CASE_FIXTURE(History, "a time with overlap or a variable batch outdates no other") {
+    const auto rows_in = [](u64 splits, std::string_view keys) {
+        return plan_from(fmt::format(R"({{"op": "sum", "shape": [4, 4096], "axes": 1, "splits": {}{}}})", splits, keys),
+                         "h100");
+    };
+    untuned = plan_from(R"({"op": "sum", "shape": [4, 4096], "axes": 1})", "h100");
+    add(rows_in(2, ""), 1);
+    add(rows_in(4, ""), 0.8);
+    for (const std::string_view keys : {R"(, "overlap": true)", R"(, "variable_batch": true)"}) {
+        add(rows_in(2, keys), 0.5);
+        CHECK(splits() == 4);
+    }
+}
+
 TEST_CASE_FIXTURE(History, "a schedule that the kernel cannot run any more is passed over with the reason") {
     add(sum_in(4), 0.5, {{"schedule", {{"pattern", "spiral"}}}});
     CHECK(origin()["from"] == "model");
