@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/api/tensors.hpp"
+#include "lib/plan/strides.hpp"
 #include "splitplan/splitplan.h"
 
 #include <algorithm>

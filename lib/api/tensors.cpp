@@ -151,17 +151,6 @@ DLDevice dlpack_device_of(const Session& session) {
     return {session.kind() == BackendKind::hip ? kDLROCM : kDLCUDA, session.gpu().index()};
 }
 
-std::vector<u64> explicit_strides(const Buffer& buffer) {
-    if (!buffer.is_contiguous()) {
-        return buffer.strides;
-    }
-    std::vector<u64> strides(buffer.shape.size(), 1);
-    for (std::size_t axis = strides.size(); axis-- > 1;) {
-        strides[axis - 1] = strides[axis] * std::max<u64>(buffer.shape[axis], 1);
-    }
-    return strides;
-}
-
 std::span<void* const> match_tensors(std::span<const DLTensor> tensors, std::span<const Buffer> buffers,
                                      DLDevice device, std::span<void*> addresses) {
     check_count(tensors.size(), buffers);

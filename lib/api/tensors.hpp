@@ -8,9 +8,6 @@ namespace splitplan {
 /// Where the tensors of a session's programs lie.
 DLDevice dlpack_device_of(const Session& session);
 
-/// The buffer's strides, also where it is in C order.
-std::vector<u64> explicit_strides(const Buffer& buffer);
-
 /// Refuses tensors that do not have their buffers' device, type, shape and strides. Else it puts the address of each
 /// into `addresses`, and returns that part of it.
 std::span<void* const> match_tensors(std::span<const DLTensor> tensors, std::span<const Buffer> buffers,

@@ -1,6 +1,7 @@
 #include "lib/ops/reduce/problem.hpp"
 #include "lib/ops/reduce/geometry.hpp"
 #include "lib/ops/reduce/types.hpp"
+#include "lib/plan/strides.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -36,14 +37,10 @@ std::vector<i64> canonical_axes(const Problem& problem) {
     return axes;
 }
 
-/// An empty axis counts as one, as in NumPy and PyTorch, so that the other axes are still held to the size limit.
+/// An empty axis counts as one here too, so that the other axes are still held to the size limit.
 std::vector<u64> contiguous_strides(const Problem& problem) {
-    std::vector<u64> strides(problem.shape.size());
-    u64 elements = 1;
-    for (std::size_t axis = strides.size(); axis-- > 0;) {
-        strides[axis] = elements;
-        elements = saturating_multiply(elements, std::max<u64>(problem.shape[axis], 1));
-    }
+    std::vector<u64> strides = dense_strides(problem.shape);
+    const u64 elements = strides.empty() ? 1 : saturating_multiply(strides[0], std::max<u64>(problem.shape[0], 1));
     if (saturating_multiply(elements, input_bytes(problem)) > max_tensor_bytes) {
         refuse("shape: the tensor is past the limit of 2^62 bytes; use smaller sizes");
     }
