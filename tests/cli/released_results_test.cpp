@@ -16,13 +16,15 @@ TEST_CASE("a store of 0.2.0 gives its choice, and takes new rows") {
     )sh") == "6\n1\n4.193\n[\"store\",33,true]\ntrue\n");
 }
 
-TEST_CASE("every choice in a store of 0.2.1 is used, and reading leaves the store as it is") {
+TEST_CASE("each choice of 0.2.1 is used unless today's kernel outruns it, and reading changes no store") {
     CHECK(output_of(R"sh(
         data=$source/tests/data/released-0.2.1
         cp "$data/store.db" .; chmod 444 store.db
-        choices() { jq -c '[.choice.from, .choice.time_us, .split.splits, .split.chunk, .schedule]'; }
-        splitplan plan --problems "$data/problems.jsonl" --device h100 --store store.db | choices >today
-        choices <"$data/plans.jsonl" | diff - today; grep -c store today
+        splitplan plan --problems "$data/problems.jsonl" --device h100 --store store.db >today
+        jq -n --slurpfile old "$data/plans.jsonl" --slurpfile new today '
+            def choice: [.choice.from, .choice.time_us, .split.splits, .split.chunk, .schedule];
+            def outrun($us): (.choice.reason // "" | contains("stored plan took \($us) us")) and .estimate.time_us < 0.9 * $us;
+            [$old, $new] | transpose | map(.[0].choice.time_us as $us | select((.[0] | choice) == (.[1] | choice) or (.[1] | outrun($us)))) | length'
         splitplan compare store.db "$data/tuned.jsonl" --fail-over 1% | jq '.change + 0' | xargs
         diff <(splitplan export store.db) <(splitplan export "$data/tuned.jsonl")
         splitplan export store.db | grep -c 'true}},'
@@ -30,6 +32,23 @@ TEST_CASE("every choice in a store of 0.2.1 is used, and reading leaves the stor
         diff <(figures store.db) <(figures "$data/tuned.jsonl"); figures store.db | wc -l
         cmp store.db "$data/store.db"
     )sh") == "8\n0 0 0 0 0 0 0 0\n8\n9\n");
+}
+
+// It was tuned on the emulator, so the test gives its rows a GPU, and times that no kernel outruns.
+TEST_CASE("each plan in a store of 0.3.0 can be chosen, and its tuning of a user's kernel resumes") {
+    CHECK(output_of(R"sh(
+        cp "$source"/tests/data/released-0.3.0/* .
+        splitplan tune --kernel twice.json --device h100 --samples 2 --store store.db | jq -c '.candidates | map(.resumed)'
+        sqlite3 store.db "DELETE FROM timings WHERE problem LIKE '%custom%'; UPDATE timings SET gpu = 'Test GPU'"
+        decisions() { jq -c '[.split.splits, .split.chunk, .schedule]'; }
+        for place in 0 1 2 3; do
+            sqlite3 store.db "UPDATE timings SET time_us = 0.01 + 0.01 * abs($place -
+                (SELECT count(*) FROM timings AS other WHERE other.problem = timings.problem AND other.rowid < timings.rowid))"
+            splitplan plan --problems problems.jsonl --device h100 --store store.db
+        done >chosen
+        jq -r .choice.from chosen | uniq
+        diff <(decisions <chosen | sort -u) <(sqlite3 store.db 'SELECT record FROM timings' | decisions | sort -u)
+    )sh") == "[true,true]\nstore\n");
 }
 
 TEST_CASE("plan, export and compare all go by the newest rows") {

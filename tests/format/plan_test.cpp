@@ -128,12 +128,13 @@ TEST_CASE("a plan may be longer than the limit of a problem") {
 
 // Users keep these, so every later version must read them as they are, or migrate them.
 TEST_CASE("plans saved by earlier versions open whole") {
-    for (const char* const name : {"plans-schema-1.jsonl", "released-0.2.1/plans.jsonl"}) {
+    for (const char* const name :
+         {"plans-schema-1.jsonl", "released-0.2.1/plans.jsonl", "released-0.3.0/plans.jsonl"}) {
         const std::vector<Json> plans = stored_lines(name);
         CHECK(plans.size() >= 8);
         for (const Json& saved : plans) {
             const Json opened = plan_to_json(plan_from_json(saved));
-            CHECK(saved_revision(saved) == 1);
+            CHECK(saved_revision(saved) == saved.value("revision", u64{1}));
             for (const char* const key : {"/problem", "/device", "/split", "/schedule", "/estimate",
                                           "/recommended/split", "/recommended/schedule"}) {
                 const Json::json_pointer pointer(key);
@@ -158,6 +159,20 @@ TEST_CASE("the problems and the profile of 0.2.1 open whole") {
     for (std::size_t at = 0; at < problems.size(); ++at) {
         const Plan plan = make_plan(problem_from_json(problems[at]), profile);
         CHECK(plan.problem.operation == plan_from_json(plans[at]).problem.operation);
+    }
+}
+
+TEST_CASE("a profile that 0.3.0 calibrated keeps every number, and plans every operation") {
+    const std::string path = SPLITPLAN_SOURCE_DIR "/tests/data/released-0.3.0/profile.json";
+    const Profile profile = load_profile(path);
+    const Json opened = profile_to_json(profile).flatten();
+    Json saved = read_json_file("profile", path).flatten();
+    saved.erase("/source");
+    for (const auto& [pointer, value] : saved.items()) {
+        CHECK(opened.at(pointer) == value);
+    }
+    for (const Json& problem : stored_lines("released-0.3.0/problems.jsonl")) {
+        CHECK(make_plan(problem_from_json(problem), profile).estimate.time_us > 0);
     }
 }
 

@@ -34,7 +34,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"exchange_overhead", 0.04}, // On the reads, for each doubling of the splits.
 
     // Bytes that a contiguous piece costs beyond its own in device memory: all that a block has of it, and one access.
-    {"read_piece_overhead", 4},
+    {"memory_piece_overhead", 4}, // Read.
     {"written_piece_overhead", 4},
     {"ragged_read_overhead", 24},
     {"ragged_written_overhead", 40},

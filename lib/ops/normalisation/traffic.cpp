@@ -109,7 +109,7 @@ u64 Traffic::running_blocks(const Workload& work) const {
 void Traffic::add_reads(Workload& work, double share, double missed) const {
     const Pieces pieces = pieces_of(&reduce::Axis::input_stride);
     const double bytes =
-        moved_bytes(pieces, pieces.ragged ? fitted_["ragged_read_overhead"] : fitted_["read_piece_overhead"],
+        moved_bytes(pieces, pieces.ragged ? fitted_["ragged_read_overhead"] : fitted_["memory_piece_overhead"],
                     fitted_["read_access_overhead"]);
     const double front = 1 + fitted_["flight_overhead"] * tile_bytes_ / real(tiling_.batches) / 32768;
     work.read_bytes += share * (missed + (1 - missed) * fitted_["cached_slowdown"]) * bytes * front;
