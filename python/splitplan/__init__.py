@@ -14,6 +14,9 @@ from splitplan._native import NoGpuError
 __all__ = ["Buffer", "NoGpuError", "Op", "Tensor", "__version__", "plan"]
 __version__: str = _native.version
 
+# As NumPy and PyTorch take them. By name, float and int would be C's.
+_BUILTIN_DTYPES: dict[type, str] = {float: "f64", int: "i64", complex: "complex128"}
+
 
 def plan(problem: Mapping[str, Any] | None = None, /, **keys: Any) -> dict[str, Any]:
     """The plan that `splitplan plan` prints. It needs no GPU.
@@ -91,12 +94,12 @@ def _request(problem: Mapping[str, Any] | None, keys: Mapping[str, Any]) -> dict
 def _plain(value: Any) -> Any:
     """The value as JSON can hold it: frameworks have their own shapes, numbers and dtypes."""
     if isinstance(value, type):  # Such as numpy.float32.
-        return value.__name__
+        return _BUILTIN_DTYPES.get(value, value.__name__)
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
         return _request(value, {})
-    if isinstance(value, (list, tuple, range)):
+    if isinstance(value, (list, tuple, range, set, frozenset)):
         return [_plain(item) for item in value]
     if value is None or isinstance(value, (int, str)) or (isinstance(value, float) and math.isfinite(value)):
         return value

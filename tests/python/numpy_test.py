@@ -44,6 +44,11 @@ class Planning(unittest.TestCase):
             keys = {"shape": np.array([4, 600]), "axes": np.int64(-1), "dtype": dtype, "splits": None}
             self.assertEqual(splitplan.plan({"op": "sum", "device": "a100"}, device="h100", **keys), plain)
 
+    def test_pythons_own_types_mean_what_they_do_in_numpy(self):
+        for dtype in (bool, int, float, complex):
+            planned = splitplan.plan(op="sum", shape=(4, 5, 6), axes={0, 2}, dtype=dtype)
+            self.assertEqual(planned, splitplan.plan(op="sum", shape=(4, 5, 6), axes=(0, 2), dtype=np.dtype(dtype)))
+
     def test_a_bad_problem_names_its_key(self):
         for key, value in [("dim", -1), ("dim", float("inf")), ("dim", object()), ("splitz", 2)]:
             with self.assertRaisesRegex(ValueError, key):
