@@ -67,7 +67,8 @@ TEST_CASE("in a browser, a report draws its charts, keeps names as text, sorts a
         MESSAGE("skipped: it needs chromium");
         return;
     }
-    const Outcome outcome = shell(fmt::format(R"(set -e; splitplan report - --output report.html
+    const Outcome outcome =
+        shell(fmt::format(R"(set -e; splitplan report - --output report.html
         cat >> report.html <<'END'
 <script>
 const names = () => [...document.querySelectorAll("#rows tr")].map((row) => row.cells[0].textContent);
@@ -77,6 +78,7 @@ const seen = {{markup: document.querySelectorAll("img, td b").length, legend: by
 seen.sorted = names();
 seen.step = [...document.querySelectorAll("#steps tbody tr")]
     .flatMap((row) => [row.cells[0].textContent, row.cells[5].textContent]);
+seen.heading = document.querySelector("#steps h2").textContent;
 byId("filter").value = "FAULT";
 byId("filter").dispatchEvent(new Event("input"));
 seen.filtered = names();
@@ -86,8 +88,8 @@ END
         timeout 120 chromium --headless {} --disable-gpu --no-first-run --disable-background-networking \
             --disable-component-update --user-data-dir=profile --dump-dom "file://$PWD/report.html" |
             sed -n 's/.*@@\(.*\)@@.*/\1/p' | base64 -d)",
-                                              geteuid() == 0 ? "--no-sandbox" : ""),
-                                  records() + R"({"total": {"time_us": 16.5, "bytes": 18444, "problems": 4}})");
+                          geteuid() == 0 ? "--no-sandbox" : ""),
+              records() + R"({"total": {"time_us": 12, "separate_us": 16.5, "bytes": 18444, "problems": 4}})");
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     const Json seen = Json::parse(outcome.out);
     CHECK(seen["markup"] == 0);
@@ -95,6 +97,7 @@ END
     CHECK(contains(seen["legend"].get<std::string>(), "factor: 16 splits"));
     CHECK(seen["sorted"] == Json{"fast", markup, "slow", "broken"});
     CHECK(seen["step"] == Json{"slow", "61%", markup, "24%", "fast", "15%"});
+    CHECK(seen["heading"] == "A step of 12.00 µs as a chain, and 16.50 µs as separate calls");
     CHECK(seen["filtered"] == Json{"broken"});
 }
 

@@ -66,7 +66,11 @@ void Report::add(Result result) {
 }
 
 void Report::end_step(const StepSums& sums) {
-    steps_.push_back(to_text({row_count_ - sums.problems, row_count_, sums.time_us, sums.bytes}));
+    Json step{row_count_ - sums.problems, row_count_, sums.time_us, sums.bytes};
+    if (sums.chain_us) {
+        step.push_back(*sums.chain_us);
+    }
+    steps_.push_back(to_text(step));
 }
 
 std::string Report::html(const std::string& title) const {

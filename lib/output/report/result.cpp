@@ -97,8 +97,10 @@ std::string left_open(const Json& array) {
 
 StepSums step_sums_from_json(const Json& line) {
     const Fields total("total", line["total"]);
-    return {total.need("problems", &Fields::size), total.need("bytes", &Fields::size),
-            total.need("time_us", &Fields::real)};
+    const double time_us = total.need("time_us", &Fields::real);
+    const std::optional<double> separate_us = total.real("separate_us");
+    return {total.need("problems", &Fields::size), total.need("bytes", &Fields::size), separate_us.value_or(time_us),
+            separate_us ? std::optional(time_us) : std::nullopt};
 }
 
 Result result_from_json(const Json& record) {

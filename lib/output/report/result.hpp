@@ -3,6 +3,7 @@
 #include "splitplan/json/document.hpp"
 #include "splitplan/plan/arithmetic.hpp"
 
+#include <optional>
 #include <string>
 
 namespace splitplan {
@@ -25,6 +26,7 @@ struct StepSums {
     u64 problems = 0; ///< The records before it that it sums.
     u64 bytes = 0;
     double time_us = 0;
+    std::optional<double> chain_us; ///< If the calls were also timed back to back.
 };
 
 StepSums step_sums_from_json(const Json& line);

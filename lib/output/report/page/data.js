@@ -20,7 +20,7 @@ const rows = data.rows.map(([name, parameters, policy, splits, time, spread, flo
   return row;
 });
 
-const steps = data.steps.map(([first, end, time, bytes]) => ({rows: rows.slice(first, end), time, bytes}));
+const steps = data.steps.map(([first, end, time, bytes, chain]) => ({rows: rows.slice(first, end), time, bytes, chain}));
 
 /** Every timing of a subject. Its `values` are the parameters of a user's kernel. */
 function allTimingsOf(subject) {

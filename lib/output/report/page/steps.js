@@ -28,8 +28,10 @@ function drawSteps(choose) {
     const longest = extent(parts.map((part) => part.time))[1];
     const headings = ["Name", "Calls", "Each, µs", "Size", "In all, µs", "Share", ""]
       .map((title, at) => element("th", {className: at > 0 && title ? "number" : "", scope: "col"}, title));
+    const times = step.chain === undefined ? `${show.time(step.time)} µs`
+      : `${show.time(step.chain)} µs as a chain, and ${show.time(step.time)} µs as separate calls`;
     return element("figure", {},
-      element("figcaption", {}, element("h2", {}, `A step of ${show.time(step.time)} µs`),
+      element("figcaption", {}, element("h2", {}, `A step of ${times}`),
         element("p", {className: "quiet"}, `${step.rows[0].subject.machine}. It moves ${show.bytes(step.bytes)}. This is the time of these kernels alone.`)),
       element("div", {className: "scroller"}, element("table", {}, element("thead", {}, element("tr", {}, ...headings)),
         element("tbody", {}, ...parts.map((part) => stepLine(part, step, longest, choose))))));
