@@ -44,7 +44,7 @@ struct RadixSearch {
         }
         low = ~highest_in_lanes<wave>(static_cast<Value>(~own_low));
         high = highest_in_lanes<wave>(own_high);
-        Value* const ranges = reinterpret_cast<Value*>(scratch.wave_ranges);
+        auto* const ranges = reinterpret_cast<Value*>(scratch.wave_ranges);
         if (waves > 1 && thread % wave == 0) {
             ranges[thread / wave * 2] = ~low;
             ranges[thread / wave * 2 + 1] = high;

@@ -82,8 +82,8 @@ private:
         const u32 flip = key_of(In{0}) * (sizeof(In) == 1 ? 0x01010101U : 0x00010001U);
         u32 pair = 0;
         SPLITPLAN_UNROLL
-        for (int at = 0; at < 4; ++at) {
-            const u32 keys = words.at[at] ^ flip;
+        for (const u32 word : words.at) {
+            const u32 keys = word ^ flip;
             pair = max_of_halves(pair, sizeof(In) == 1 ? max_of_halves(keys, keys << 8) : keys);
         }
         return greater(pair, pair << 16) >> (32 - 8 * sizeof(In));

@@ -33,15 +33,12 @@ std::vector<Column> with_step_columns(std::span<const Column> usual, OutputForma
 } // namespace
 
 StepWriter::StepWriter(OutputFormat format, std::span<const Column> columns, bool lone_record, bool with_total)
-    : columns_(with_step_columns(columns, format, with_total)), writer_(format, columns_, lone_record) {
-    if (with_total) {
-        total_.emplace();
-    }
-}
+    : columns_(with_step_columns(columns, format, with_total)), writer_(format, columns_, lone_record),
+      with_total_(with_total) {}
 
 void StepWriter::write(const Problem& problem, const Json& record) {
-    const std::optional<StepPart> part = total_ ? total_->add(problem, record) : std::nullopt;
-    if (total_ && writer_.format() != OutputFormat::json) {
+    const std::optional<StepPart> part = with_total_ ? total_.add(problem, record) : std::nullopt;
+    if (with_total_ && writer_.format() != OutputFormat::json) {
         held_.push_back(row_of(record, part));
     } else {
         writer_.write(record);
@@ -66,7 +63,7 @@ StepWriter::HeldRow StepWriter::row_of(Json record, const std::optional<StepPart
 }
 
 void StepWriter::write_row(HeldRow row, bool with_share) {
-    if (const double total_us = total_ ? total_->sum().time_us : 0; with_share && row.part && total_us > 0) {
+    if (const double total_us = total_.sum().time_us; with_share && row.part && total_us > 0) {
         std::string& share = writer_.format() == OutputFormat::csv ? row.cells.back() : row.cells[step_columns.size()];
         share = fmt::format("{:.3f}", row.part->time_us / total_us);
     }
@@ -79,24 +76,30 @@ void StepWriter::write_summary(std::string_view name, const StepPart& part) {
     write_row(row_of(std::move(record), part), true);
 }
 
+void StepWriter::write_total() {
+    if (writer_.format() == OutputFormat::json) {
+        writer_.write({{"total", total_.to_json()}});
+        return;
+    }
+    const StepPart& sum = total_.sum();
+    write_summary("total", sum);
+    if (const auto& chain = total_.chain()) {
+        write_summary("chain", {sum.calls, sum.bytes, chain->as_given.median});
+        write_summary("chain without overlap", {sum.calls, sum.bytes, chain->without_overlap_us});
+        write_summary("chain with overlap", {sum.calls, sum.bytes, chain->with_overlap_us});
+    }
+}
+
 void StepWriter::finish(Status status, const Complain& complain) {
     const bool is_whole = status == Status::ok;
     for (HeldRow& row : std::exchange(held_, {})) {
         write_row(std::move(row), is_whole);
     }
-    if (total_ && is_whole && writer_.format() == OutputFormat::json) {
-        writer_.write({{"total", total_->to_json()}});
-    } else if (total_ && is_whole) {
-        write_summary("total", total_->sum());
-        if (const auto& chain = total_->chain()) {
-            const StepPart& sum = total_->sum();
-            write_summary("chain", {sum.calls, sum.bytes, chain->as_given.median});
-            write_summary("chain without overlap", {sum.calls, sum.bytes, chain->without_overlap_us});
-            write_summary("chain with overlap", {sum.calls, sum.bytes, chain->with_overlap_us});
-        }
+    if (with_total_ && is_whole) {
+        write_total();
     }
     writer_.finish();
-    if (total_ && !is_whole) {
+    if (with_total_ && !is_whole) {
         complain("total: left out, since it would lack the problems that failed or were refused");
     }
 }

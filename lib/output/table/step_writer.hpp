@@ -16,8 +16,8 @@ public:
     void write(const Problem& problem, const Json& record);
     void flush() const { writer_.flush(); }
 
-    /// Only with a total.
-    void set_chain(const ChainTimes& times) { total_.value().set_chain(times); }
+    /// It shows only with a total.
+    void set_chain(const ChainTimes& times) { total_.set_chain(times); }
 
     /// `status` is that of the problems. Unless all went well there is no total, since it would be too small.
     void finish(Status status, const Complain& complain);
@@ -29,12 +29,14 @@ private:
     };
 
     [[nodiscard]] HeldRow row_of(Json record, const std::optional<StepPart>& part);
+    void write_total();
     void write_summary(std::string_view name, const StepPart& part);
     void write_row(HeldRow row, bool with_share);
 
     std::vector<Column> columns_;
     RecordWriter writer_;
-    std::optional<StepTotal> total_;
+    bool with_total_;
+    StepTotal total_;
     std::vector<HeldRow> held_;
 };
 
