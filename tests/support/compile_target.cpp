@@ -65,6 +65,16 @@ u64 scratch_bytes(const Plan& plan, const std::string& code) {
     return std::ranges::max(kernels, {}, &Resources::scratch_bytes).scratch_bytes;
 }
 
+std::string compile_without_scratch(const Plan& plan) {
+    CAPTURE(text_of(plan));
+    std::string code = compile(plan);
+    CHECK(code.starts_with("\177ELF"));
+    if (compiles_for_amd()) {
+        CHECK(scratch_bytes(plan, code) == 0);
+    }
+    return code;
+}
+
 bool has_nvdisasm() { return !std::string_view(SPLITPLAN_NVDISASM).ends_with("NOTFOUND"); }
 
 std::string disassemble(const std::string& code) {

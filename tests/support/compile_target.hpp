@@ -18,6 +18,9 @@ std::string compile(const Plan& plan);
 /// The most scratch memory that a thread of any kernel in the plan's code object takes.
 u64 scratch_bytes(const Plan& plan, const std::string& code);
 
+/// Compiles, and on AMD checks that no kernel uses scratch memory.
+std::string compile_without_scratch(const Plan& plan);
+
 /// `disassemble` needs it for NVIDIA's code.
 bool has_nvdisasm();
 

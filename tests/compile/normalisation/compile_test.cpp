@@ -14,13 +14,7 @@ TEST_CASE("the kernels of softmax and the norms compile, on AMD with no scratch"
              R"({"op": "softmax", "shape": [64, 32000], "axes": [1], "variable_batch": true})",
              R"({"op": "softmax", "shape": [300, 4000], "axes": [0], "dtype": "f64"})",
          }) {
-        const Plan plan = make_plan(problem_from(json), compile_profile());
-        CAPTURE(text_of(plan));
-        const std::string code = compile(plan);
-        CHECK(code.starts_with("\177ELF"));
-        if (compiles_for_amd()) {
-            CHECK(scratch_bytes(plan, code) == 0);
-        }
+        compile_without_scratch(make_plan(problem_from(json), compile_profile()));
     }
 }
 

@@ -27,10 +27,8 @@ TEST_CASE("the kernels of usual reductions compile, on AMD with 16-byte loads an
         const Plan plan = make_plan(problem_from(json), profile);
         CAPTURE(text_of(plan));
         patterns.insert(plan.schedule.as<reduce::Schedule>().pattern);
-        const std::string code = compile(plan);
-        CHECK(code.starts_with("\177ELF"));
+        const std::string code = compile_without_scratch(plan);
         if (compiles_for_amd()) {
-            CHECK(scratch_bytes(plan, code) == 0);
             CHECK(contains(disassemble(code),
                            profile.device.wave_size == 64 ? "global_load_dwordx4" : "global_load_b128"));
         }

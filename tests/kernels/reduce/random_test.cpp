@@ -1,4 +1,4 @@
-#include "support/random_problems.hpp"
+#include "support/random_plans.hpp"
 #include "support/target.hpp"
 
 #include <map>
@@ -56,20 +56,14 @@ TEST_CASE("random shapes, strides, types, splits and alignments match the refere
     std::vector<Plan> plans;
     while (plans.size() < count) {
         const Problem problem = random.next();
-        std::vector<Candidate> candidates;
-        try {
-            candidates = list_candidates(problem, profile);
-        } catch (const Error&) {
+        std::vector<Candidate> candidates = candidates_on_target(problem);
+        if (candidates.empty()) {
             continue;
         }
         // Emulating a thread takes far longer than a thread's few loads do.
         const double slowest = 4 * candidates.front().time_us;
         std::erase_if(candidates, [&](const Candidate& each) { return each.time_us > slowest; });
-        // A short grid forces 64-bit indices and blocks along y and z, as a huge tensor would.
-        Device device = profile.device;
-        if (random.below(6) == 0) {
-            device.max_grid = {3, emulated ? 2U : 200U, 65535};
-        }
+        const Device device = draw_device(random);
         Plan plan = make_plan(problem, device, picker.pick(candidates, random));
         const Launch& launch = plan.launches.front();
         if (!emulated || launch.grid[0] * launch.grid[1] * launch.grid[2] * launch.threads() < 200'000) {

@@ -1,7 +1,7 @@
 #include "lib/reference/elements.hpp"
 #include "lib/reference/noise.hpp"
 #include "splitplan/plan/topk/topk.hpp"
-#include "support/random_problems.hpp"
+#include "support/random_plans.hpp"
 #include "support/target.hpp"
 
 #include <algorithm>
@@ -45,35 +45,20 @@ TEST_CASE("random top-k problems match the reference, in any order of values and
     const u64 count = number_setting("SPLITPLAN_TEST_CASES", emulated ? 14 : 200);
     RandomProblems random(number_setting("SPLITPLAN_TEST_SEED", profile.device.wave_size), emulated ? 6'000 : 400'000);
 
-    // Any candidate must be right, not only the fastest, so each plan is of the kind that was seen least.
     std::map<std::tuple<topk::Method, topk::Pattern, Finish, bool, bool, topk::Sort, bool>, u64> seen;
-    const auto times_seen = [&](const Candidate& candidate) -> u64& {
-        const auto& schedule = candidate.schedule.as<topk::Schedule>();
+    const auto times_seen = [&](const Schedule& any) -> u64& {
+        const auto& schedule = any.as<topk::Schedule>();
         return seen[{schedule.method, schedule.pattern, schedule.finish, schedule.by_vectors,
                      schedule.slices * schedule.lanes > 1, schedule.sort, schedule.subgroup != 0}];
     };
     std::vector<Plan> plans;
     while (plans.size() < count) {
-        const Problem problem = random.next_topk();
-        std::vector<Candidate> candidates;
-        try {
-            candidates = list_candidates(problem, profile);
-        } catch (const Error&) {
-            continue;
-        }
-        std::ranges::rotate(candidates, candidates.begin() + static_cast<i64>(random.below(candidates.size())));
-        const Candidate& candidate =
-            *std::ranges::min_element(candidates, {}, [&](const Candidate& each) { return times_seen(each); });
-        // A short grid forces 64-bit indices and blocks along y and z, as a huge tensor would.
-        Device device = profile.device;
-        if (random.below(6) == 0) {
-            device.max_grid = {3, emulated ? 2U : 200U, 65535};
-        }
-        Plan plan = make_plan(problem, device, candidate);
+        std::optional<Plan> plan = draw_plan(random.next_topk(), random, times_seen);
         const auto is_quick = [](const Launch& launch) { return volume(launch.grid) * launch.threads() < 5'000; };
-        if (times_seen(candidate) <= plans.size() / 6 && (!emulated || std::ranges::all_of(plan.launches, is_quick))) {
-            ++times_seen(candidate);
-            plans.push_back(std::move(plan));
+        if (plan && times_seen(plan->schedule) <= plans.size() / 6 &&
+            (!emulated || std::ranges::all_of(plan->launches, is_quick))) {
+            ++times_seen(plan->schedule);
+            plans.push_back(std::move(*plan));
         }
     }
     precompile(plans);
