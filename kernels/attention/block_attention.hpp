@@ -29,7 +29,7 @@ public:
                 u8* const step = ring.await_step();
                 block_barrier();
                 ring.refill();
-                take_step(step, key);
+                take_step(typename Cursor::Keys(step), typename Cursor::Values(step + Cursor::values_offset), key);
             }
             block_barrier();
         }
@@ -72,13 +72,14 @@ private:
         }
     }
 
-    SPLITPLAN_FN void take_step(u8* step, u32 first_key) {
+    SPLITPLAN_FN void take_step(const typename Cursor::Keys& keys, const typename Cursor::Values& values,
+                                u32 first_key) {
         typename Tiles::Scores scores = {};
-        tiles_.multiply_keys(typename Cursor::Keys(step), scores);
+        tiles_.multiply_keys(keys, scores);
         add_column_parts(scores);
         typename Tiles::Weights weights;
         tiles_.weigh(scores, parameters_.extents, task_, first_key, weights);
-        tiles_.multiply_values(typename Cursor::Values(step + Cursor::values_offset), weights);
+        tiles_.multiply_values(values, weights);
         tiles_.end_step();
     }
 

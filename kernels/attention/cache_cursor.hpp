@@ -30,12 +30,14 @@ public:
     [[nodiscard]] SPLITPLAN_FN bool has_next_step() const { return key_ + stride <= last_; }
 
     template <class Copies>
+    // NOLINTNEXTLINE(readability-non-const-parameter): the copies write there.
     SPLITPLAN_FN void fetch_keys(Copies&& copies, u8* step) const {
         Keys(step).template fetch<Fetch::once>(copies, KeyInput<Config>::tensor(parameters_), key_origin_, rows_,
                                                last_ - key_ + 1);
     }
 
     template <class Copies>
+    // NOLINTNEXTLINE(readability-non-const-parameter): the copies write there.
     SPLITPLAN_FN void fetch_values(Copies&& copies, u8* step) const {
         if constexpr (!Config::latent) {
             Values(step + values_offset)

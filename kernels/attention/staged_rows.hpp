@@ -178,6 +178,7 @@ class StagedQueries : public StagedRows<Config, QueryInput<Config>, Config::quer
     using Rows = StagedRows<Config, Input, Config::query_rows, Copiers>;
 
 public:
+    // NOLINTNEXTLINE(readability-non-const-parameter): the copies write there.
     explicit SPLITPLAN_FN StagedQueries(u8* memory) : Rows(memory) {}
 
     template <class Copies>

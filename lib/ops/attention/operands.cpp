@@ -1,5 +1,7 @@
 #include "lib/ops/attention/operands.hpp"
 
+#include "lib/plan/strides.hpp"
+
 #include <algorithm>
 
 namespace splitplan::attention {
@@ -10,17 +12,9 @@ using Strides = std::optional<std::vector<u64>>;
 
 constexpr u64 max_span_bytes = u64{1} << 62;
 
-std::vector<u64> dense_strides(std::span<const u64> shape) {
-    std::vector<u64> strides(shape.size(), 1);
-    for (std::size_t axis = shape.size() - 1; axis > 0; --axis) {
-        strides[axis - 1] = saturating_multiply(strides[axis], shape[axis]);
-    }
-    return strides;
-}
-
 /// An axis of one element has a stride of 0, whatever was given.
 std::vector<u64> strides_in(const Buffer& buffer) {
-    std::vector<u64> strides = buffer.is_contiguous() ? dense_strides(buffer.shape) : buffer.strides;
+    std::vector<u64> strides = explicit_strides(buffer);
     for (std::size_t axis = 0; axis < strides.size(); ++axis) {
         strides[axis] = buffer.shape[axis] > 1 ? strides[axis] : 0;
     }
@@ -154,6 +148,7 @@ RowStrides cache_strides(const Problem& problem, const Buffer& cache) {
 
 bool may_overlap_itself(const Buffer& buffer) {
     std::vector<std::pair<u64, u64>> axes;
+    axes.reserve(buffer.strides.size());
     for (std::size_t axis = 0; axis < buffer.strides.size(); ++axis) {
         axes.emplace_back(buffer.strides[axis], buffer.shape[axis]);
     }

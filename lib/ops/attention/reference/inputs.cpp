@@ -66,6 +66,7 @@ void fill_rows(const Tensors::Operand& operand, const HostMemory& memory, std::s
 
 void fill_queries(const Problem& problem, const Tensors& tensors, const HostMemory& memory, u64 seed) {
     std::vector<u64> offsets;
+    offsets.reserve(tensors.rows());
     for (u64 row = 0; row < tensors.rows(); ++row) {
         offsets.push_back(tensors.query_offset(tensors.row_at(row)));
     }
