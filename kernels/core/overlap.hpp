@@ -18,6 +18,7 @@ struct StretchPrefetch {
         const u64 first = round_up<u64>(reinterpret_bits<Pointers>(parameters).at[Buffer], 16);
         const u64 offset = block_index().x * Stretch;
         if (offset < Total) {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing is read through it.
             prefetch_bytes(reinterpret_cast<const u8*>(first + offset),
                            static_cast<u32>(lesser<u64>(Bytes, Total - offset)));
         }

@@ -51,6 +51,13 @@ Plan with_other_overlap(const Plan& plan) {
     return make_plan(problem, plan.device, {plan.split, plan.schedule, plan.estimate.time_us});
 }
 
+Json rival_to_json(const Plan& rival, double rival_us, double plan_us) {
+    Json json = length_to_split(rival.problem) ? Json{{"splits", rival.split.splits}}
+                                               : Json{{"launches", rival.launches.size()}};
+    json.update(comparison(rival_us, plan_us));
+    return json;
+}
+
 std::string fastest_of(const Json& group) {
     const auto fastest = std::min_element(group.begin(), group.end(), // NOLINT(*-use-ranges): the key is needed.
                                           [](const Json& a, const Json& b) { return a["time_us"] < b["time_us"]; });
@@ -114,13 +121,8 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
     if (const auto time = checked_time(plan, label, method_.samples)) {
         record.update(statistics_to_json(*time));
         record.update(speed_to_json(time->median, floor_us, bytes));
-        if (chain_) {
-            const Program given(session_, plan);
-            const Program other(session_, plans.back());
-            if (passes(plans.back(), other, label + "/overlap")) {
-                const bool overlap = plan.problem.overlap;
-                chain_->add(plan.problem, overlap ? other : given, overlap ? given : other, fixture);
-            }
+        if (chain_ && passes(plans.back(), Program(session_, plans.back()), label + "/overlap")) {
+            chain_->add(session_, plan, plans.back(), fixture);
         }
         for (const auto& [group, name, other] : rivals) {
             const u64 affordable =
@@ -130,10 +132,7 @@ Json Bench::measure(const Plan& plan, const Profile& profile, bool with_policies
                                         ? time
                                         : checked_time(other, fmt::format("{}/{}", label, name), samples);
             if (other_time) {
-                Json& entry = record[group][name] = length_to_split(other.problem)
-                                                        ? Json{{"splits", other.split.splits}}
-                                                        : Json{{"launches", other.launches.size()}};
-                entry.update(comparison(other_time->median, time->median));
+                record[group][name] = rival_to_json(other, other_time->median, time->median);
             }
         }
         if (record.contains("modes")) {
@@ -162,7 +161,11 @@ ChainTimes Bench::measure_chain() {
     const auto time = [&](std::optional<bool> overlap) {
         return driver_.run("chain", chain_->prepare(session_, *sampler_, overlap), method_.samples, 0, 0);
     };
-    return {time(std::nullopt), time(true).median, time(false).median};
+    const Statistics as_given = time(std::nullopt);
+    const auto all_us = [&](bool overlap) {
+        return chain_->all_have(overlap) ? as_given.median : time(overlap).median;
+    };
+    return {as_given, all_us(true), all_us(false)};
 }
 
 Json comparison(double other_us, double plan_us) {

@@ -5,16 +5,22 @@
 
 namespace splitplan {
 
-void Chain::add(const Problem& problem, Program without_overlap, Program with_overlap, const Fixture& fixture) {
-    const u64 count = problem.count;
+void Chain::add(const Session& session, const Plan& given, const Plan& other, const Fixture& fixture) {
+    const u64 count = given.problem.count;
+    const bool overlap = given.problem.overlap;
     if (count > max_calls - std::accumulate(counts_.begin(), counts_.end(), u64{0})) {
         refuse("count: a chain holds at most {} calls; give smaller counts, or use total", max_calls);
     }
-    Link& link = links_.emplace_back(Link{std::move(without_overlap), std::move(with_overlap), problem.overlap});
+    Link& link = links_.emplace_back(
+        Link{Program(session, overlap ? other : given), Program(session, overlap ? given : other), overlap});
     while (link.calls.size() < std::min(count, fixture.rotation().copies)) {
         link.calls.push_back(fixture.copy_buffers(link.memory));
     }
     counts_.push_back(count);
+}
+
+bool Chain::all_have(bool overlap) const {
+    return std::ranges::all_of(links_, [&](const Link& link) { return link.overlap == overlap; });
 }
 
 Sample Chain::prepare(const Session& session, const Sampler& sampler, std::optional<bool> overlap) const {

@@ -10,8 +10,12 @@ public:
     /// A graph of more takes long to build, and no model's step has as many.
     static constexpr u64 max_calls = 100'000;
 
-    /// Keeps a problem's programs, which have passed their checks, and copies of the buffers for its calls.
-    void add(const Problem& problem, Program without_overlap, Program with_overlap, const Fixture& fixture);
+    /// Keeps a problem's plans, which have passed their checks, and copies of the buffers for its calls. `other`
+    /// differs from `given` in `overlap` alone.
+    void add(const Session& session, const Plan& given, const Plan& other, const Fixture& fixture);
+
+    /// Whether every problem gave this value of `overlap`.
+    [[nodiscard]] bool all_have(bool overlap) const;
 
     /// Takes one sample: the microseconds of all the calls. Without `overlap`, each call does as its problem says.
     [[nodiscard]] Sample prepare(const Session& session, const Sampler& sampler, std::optional<bool> overlap) const;
