@@ -12,7 +12,7 @@ struct SizedProgram {
     SharedProgram& shared;
     Program program;
 
-    void enqueue(std::span<void* const> buffers, Stream stream) const { shared.enqueue(program, buffers, stream); }
+    void enqueue(std::span<void* const> buffers, Stream stream) const { shared.enqueue(buffers, stream, &program); }
 };
 
 /// A plan made ready for any threads: one program, or with `variable_batch` one for each range of batches.

@@ -24,7 +24,8 @@ SharedProgram::StreamKey SharedProgram::key_of(Stream stream) {
     return {stream, reinterpret_cast<std::uintptr_t>(stream) == per_thread_stream ? thread_number() : 0};
 }
 
-void SharedProgram::enqueue(const Program& sized, std::span<void* const> buffers, Stream stream) {
+void SharedProgram::enqueue(std::span<void* const> buffers, Stream stream, const Program* resized) {
+    const Program& sized = resized != nullptr ? *resized : program_;
     const u64 bytes = program_.workspace().bytes();
     if (bytes == 0) {
         sized.enqueue(buffers, stream);

@@ -14,8 +14,8 @@ public:
     SharedProgram(const Session& session, const Plan& plan);
 
     /// As `Program::enqueue`, but the first call on each stream after the first stream allocates a workspace.
-    /// `sized` is `program()`, or one that was resized from it.
-    void enqueue(const Program& sized, std::span<void* const> buffers, Stream stream);
+    /// A program that was `resized` from `program()` runs in its place.
+    void enqueue(std::span<void* const> buffers, Stream stream, const Program* resized = nullptr);
 
     [[nodiscard]] const Program& program() const { return program_; }
 

@@ -101,6 +101,36 @@ TEST_CASE("an op describes its buffers, and takes only tensors that match them")
     CHECK(splitplan_run_tensors(nullptr, nullptr, 0, nullptr) == 2);
 }
 
+TEST_CASE("an op with a variable batch runs any smaller one, and writes nothing past it") {
+    constexpr std::size_t most = 40;
+    constexpr std::size_t length = 3000;
+    const Json problem{{"op", "sum"}, {"shape", {most, length}}, {"axes", {1}}, {"device", "h100"}};
+    std::vector<float> input(most * length, 1);
+    std::vector<float> sums(most);
+    const std::array<void*, 2> buffers{input.data(), sums.data()};
+    CHECK(splitplan_run_batch(emulated_op(problem).get(), 1, buffers.data(), 2, nullptr) == 2);
+    CHECK(std::string_view(splitplan_last_error()) == "batch: this op has one size; create it with variable_batch");
+
+    Json varying = problem;
+    varying["variable_batch"] = true;
+    const EmulatedOp op = emulated_op(Json::parse(splitplan_plan_json(emulated_op(varying).get())));
+    for (const std::size_t batch : {most, 1UL, 17UL, 2UL, 39UL, 17UL}) {
+        std::ranges::fill(sums, -1);
+        std::vector<float> expected = sums;
+        std::fill_n(expected.begin(), batch, length);
+        REQUIRE(splitplan_run_batch(op.get(), batch, buffers.data(), 2, nullptr) == 0);
+        CHECK(sums == expected);
+    }
+    for (const std::size_t batch : {0UL, most + 1}) {
+        CHECK(splitplan_run_batch(op.get(), batch, buffers.data(), 2, nullptr) == 2);
+        CHECK(splitplan_last_error() == fmt::format("batch: {} is not from 1 to the problem's 40", batch));
+    }
+    CHECK(outcome_of(op, {{input.data(), {3, length}}, {sums.data(), {3}}}) == "ran");
+    CHECK(outcome_of(op, {{input.data(), {3, length}}, {sums.data(), {4}}}).starts_with("2 output: its shape is [4]"));
+    CHECK(outcome_of(op, {{input.data(), {41, length}}, {sums.data(), {41}}}) ==
+          "2 input: its leading size is 41; this op takes 1 to 40");
+}
+
 TEST_CASE("a buffer of bytes takes 4-bit values and e8m0 as frameworks hold them") {
     const EmulatedOp op = emulated_op({{"op", "max"}, {"shape", {2, 2}}, {"axes", {1}}, {"dtype", "u8"}});
     std::array<std::uint8_t, 4> bytes{1, 9, 7, 3};

@@ -41,7 +41,8 @@ class Serving(Workload):
         self.cache_dtype = torch.float8_e4m3fn if "kv_dtype" in problem else self.dtype
         self.scale = problem.get("scale", dim**-0.5) * problem.get("k_scale", 1)
 
-        rows = [problem["pages"], self.page_size, self.kv_heads] if self.page_size else [batch, self.kv_heads, capacity]
+        self.pages = problem.get("pages", batch * math.ceil(capacity / (self.page_size or 1)))
+        rows = [self.pages, self.page_size, self.kv_heads] if self.page_size else [batch, self.kv_heads, capacity]
         widths = [dim] if problem.get("latent") else [dim, self.value_dim]
         self.input_shapes = [[batch, self.tokens, heads, dim], *([*rows, width] for width in widths)]
         self.output_shape = [batch, self.tokens, heads, self.value_dim]
@@ -64,7 +65,7 @@ class Serving(Workload):
             inputs.append(torch.tensor(self.lengths, dtype=torch.int32, device="cuda"))
         if self.page_size:
             batch, width = len(self.lengths), math.ceil(self.problem["kv_len"] / self.page_size)
-            shuffled = torch.randperm(self.problem["pages"], dtype=torch.int32, device="cuda")
+            shuffled = torch.randperm(self.pages, dtype=torch.int32, device="cuda")
             inputs.append(shuffled[: batch * width].view(batch, width).clone())
         if self.problem.get("sinks"):
             inputs.append(math.log(max(self.lengths)) + torch.randn(self.problem["heads"], device="cuda"))

@@ -119,6 +119,16 @@ class Running(unittest.TestCase):
         splitplan.Op(op="argmin", shape=[3], dtype="bf16", backend="emulator")(bits, index)
         self.assertEqual(index, 1)
 
+    def test_the_tensors_give_a_variable_batch_its_size(self):
+        random = np.random.default_rng(2)
+        w = random.integers(-3, 4, (24, 200)).astype(np.float16)
+        op = splitplan.Op(op="gemm", m=20, n=24, k=200, variable_batch=True, device="h100", backend="emulator")
+        for each in (op, copy.deepcopy(op)):
+            for rows in (20, 1, 7, 9):
+                x, y = random.integers(-3, 4, (rows, 200)).astype(np.float16), np.empty((rows, 24), np.float16)
+                each(x, w, y)
+                np.testing.assert_array_equal(y, x.astype(int) @ w.astype(int).T)
+
     def test_an_empty_input_needs_no_memory(self):
         sums = np.ones(2, np.float32)
         splitplan.Op(op="sum", shape=(2, 0), axes=1, backend="emulator")(np.empty((2, 0), np.float32), sums)

@@ -25,7 +25,7 @@ public:
     [[nodiscard]] Stream stream() { return session_.emulated() ? this : gpu().stream(); }
 
     void call(SharedProgram& program, u64 number, Stream stream) const {
-        program.enqueue(program.program(), std::array<void*, 2>{memory_.data(), output(number)}, stream);
+        program.enqueue(std::array<void*, 2>{memory_.data(), output(number)}, stream);
     }
 
     void check() const {
