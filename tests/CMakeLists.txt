@@ -78,7 +78,7 @@ splitplan_test(kernels-gpu-large COMMAND kernel_tests --test-suite=large ENVIRON
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libasan.so OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
   execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.so OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-  splitplan_test(kernels-sanitized COMMAND kernel_tests "--test-case=random shapes*"
+  splitplan_test(kernels-sanitized COMMAND kernel_tests "--test-case=random shapes*,gemm: staged scales*"
                  ENVIRONMENT "LD_PRELOAD=${asan}:${runtime}" ASAN_OPTIONS=detect_leaks=0 SPLITPLAN_TEST_SEED=3 SPLITPLAN_TEST_CASES=60
                              "SPLITPLAN_CXX=${CMAKE_CXX_COMPILER} -fsanitize=address,undefined -fno-sanitize-recover=all")
 endif()

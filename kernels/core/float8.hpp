@@ -3,6 +3,7 @@
 // The 8-bit floats of the OCP's specification, and the "fnuz" ones of MI300.
 
 #include "kernels/platform/arithmetic.hpp"
+#include "kernels/platform/packed_halves.hpp"
 
 namespace splitplan::kernels {
 
@@ -76,6 +77,14 @@ SPLITPLAN_FN u32 float8_pair_to_halves(u32 codes) {
         } else {
             return pair;
         }
+    } else if constexpr (is_same<T, f8e4m3>) {
+        // As `float8_to_float`, in both halves at once. Only NaN carries out of its bits, and that fills the exponent.
+        constexpr u32 shift = BFloat ? 4 : 7;
+        const u32 bytes = spread_bytes(codes, false);
+        const u32 sizes = bytes & 0x007f007fU;
+        const u32 nans = (sizes + 0x00010001U) & 0x00800080U;
+        const u32 placed = (bytes ^ sizes) << 8 | sizes << shift | nans * (0x100U - (1U << shift));
+        return multiply_pairs<BFloat>(placed, BFloat ? 0x7b807b80U : 0x5c005c00U); // 2^120, or 2^8.
     } else {
         const f32 low = float8_to_float(T{static_cast<u8>(codes)});
         const f32 high = float8_to_float(T{static_cast<u8>(codes >> 8)});

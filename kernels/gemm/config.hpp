@@ -5,6 +5,7 @@
 //   Element, Output          the types of x and of y
 //   Index                    u32 if every position and slot is below 2^31, else u64
 //   m, n, k
+//   variable_batch           whether a call may have fewer tokens than m
 //   format, Stored, packed   a `WeightFormat`; the type of w's elements, and the weights in each
 //   Scale, weight_scale      the type of the scales; the bits of an f32 factor on all weights
 //   group_size, group_rows   the weights of a row (0 for all), and the rows, that share a scale
@@ -19,8 +20,9 @@
 //   wave, block, matrix      threads, and a `MatrixUnit`
 //   resident_blocks          that the plan counts on a compute unit to hold
 //   direct                   whether thread groups load their own operands, or the block stages them
-//   thread_group_m, _n       the part of a tile that one thread group adds up; it is a wave, or `fma_lanes` lanes
+//   thread_group_m, _n       the part of a tile that one thread group adds up; it is a wave, or see `LaneSums`
 //   parts_m, slices          thread groups along m; thread groups that share a part, taking turns at K
+//   quads                    see `LaneSums`
 //   passes                   in which a direct thread group takes its rows of w
 //   staggered                whether half of the waves start the next copies after a step, and not before
 //   fold                     runs of K that a matrix unit takes as if they were rows; see `MatrixSums`
@@ -124,8 +126,11 @@ private:
 };
 
 /// A *choice* is a place in `expert_ids`, and so a row of y. Choices of one expert make *bands* of up to `tile_m`. Ids
-/// that name no expert count as one more. All but `bands` are in bytes.
+/// that name no expert count as one more. Offsets count bytes.
 struct RoutingLayout {
+    /// With a lone token, or few choices and no more tokens than a band holds, the choices need no sorting. Each may
+    /// then start a band.
+    bool is_sorted;
     u32 bands; ///< The most that there can be.
 
     u32 choices_offset; ///< After a word for each expert, and one for the end.
@@ -135,17 +140,18 @@ struct RoutingLayout {
     u32 unsorted_offset; ///< While the routing is made, from the start of shared memory: counts, then choices.
     u32 scratch_bytes;
 
-    /// A lone token's choices are bands as they are, and need no table.
     SPLITPLAN_FN constexpr RoutingLayout(u32 experts, u32 m, u32 top_k, u32 tile_m)
-        : bands(lesser(m * top_k, (m * top_k + (experts + 1) * (tile_m - 1)) / tile_m)),
+        : is_sorted(m > 1 && (m * top_k > 64 || m > tile_m)),
+          bands(is_sorted ? lesser(m * top_k, (m * top_k + (experts + 1) * (tile_m - 1)) / tile_m) : m * top_k),
           choices_offset(4 * (experts + 2)), experts_offset(choices_offset + 2 * m * top_k),
-          bytes(m == 1 ? 0 : experts_offset + 2 * bands), unsorted_offset(4 * (experts + 1)),
-          scratch_bytes(m == 1 ? 0 : unsorted_offset + 2 * m * top_k) {}
+          bytes(is_sorted ? experts_offset + 2 * bands : 0), unsorted_offset(4 * (experts + 1)),
+          scratch_bytes(is_sorted ? unsorted_offset + 2 * m * top_k : 0) {}
 };
 
 template <class Config>
 struct GemmParameters {
     // NOLINTBEGIN(*-redundant-typename): C++17 needs it.
+    using Index = typename Config::Index;
     using Element = typename Config::Element;
     using Stored = typename Config::Stored;
     using Scale = typename Config::Scale;
@@ -157,7 +163,7 @@ struct GemmParameters {
     const Element* x;
     const Stored* w;
     Output* y;
-    u8* further[further_buffers + 1];
+    u8* further[further_buffers + 1 + u32{Config::variable_batch}]; ///< The workspace follows them, then any argument.
 
     [[nodiscard]] SPLITPLAN_FN const Scale* scales() const { return reinterpret_cast<const Scale*>(further[0]); }
     [[nodiscard]] SPLITPLAN_FN const u32* expert_ids() const {
@@ -165,9 +171,14 @@ struct GemmParameters {
     }
     [[nodiscard]] SPLITPLAN_FN u8* workspace() const { return further[further_buffers]; }
 
-    /// The tokens that exist. If they are not fixed, they may be fewer than the `m` that the tiles are laid out for.
-    static constexpr bool has_fixed_tokens = true;
-    [[nodiscard]] SPLITPLAN_FN auto tokens() const { return Config::m; }
+    /// Those that exist. The tiles are laid out for `m` all the same.
+    [[nodiscard]] SPLITPLAN_FN Index tokens() const {
+        if constexpr (Config::variable_batch) {
+            return static_cast<Index>(reinterpret_cast<u64>(further[further_buffers + 1]));
+        } else {
+            return Config::m;
+        }
+    }
 };
 
 } // namespace splitplan::kernels

@@ -120,7 +120,7 @@ public:
     SPLITPLAN_FN void start(const Operands& operands, const Reach<typename Config::Index>& turn) {
         SPLITPLAN_UNROLL
         for (u32 at = 0; at < count; ++at) {
-            loads_[at].start(operands.x, ThreadGroup<Config>::first_row() + Sums::row_of(at / Sums::x_vectors), turn,
+            loads_[at].start(operands.x, ThreadGroup<Config>::first_row() + Sums::x_row_of(at / Sums::x_vectors), turn,
                              Sums::first_x_vector(), Sums::x_vector_after(at % Sums::x_vectors));
         }
     }
@@ -165,7 +165,7 @@ public:
         const u32 first = ThreadGroup<Config>::first_column(pass);
         SPLITPLAN_UNROLL
         for (u32 row = 0; row < Sums::w_rows; ++row) {
-            w_[row].start(operands.w, first + Sums::row_of(row), turn, Sums::first_vector(), 0);
+            w_[row].start(operands.w, first + Sums::w_row_of(row), turn, Sums::first_vector(), 0);
         }
         if constexpr (has_groups<Config>) {
             SPLITPLAN_UNROLL

@@ -23,11 +23,8 @@ public:
     /// A thread calls it when its copies of a step have arrived. After a barrier that step can start.
     SPLITPLAN_FN void publish_operands() { multiply_.publish_operands(); }
 
-    /// For all steps but the last `Later`. After a barrier they can be overwritten.
-    template <int Later>
-    SPLITPLAN_FN void wait() {
-        multiply_.template wait<Later>(sums_);
-    }
+    /// For the step that was started. After a barrier it can be overwritten.
+    SPLITPLAN_FN void wait() { multiply_.wait(sums_); }
 
     /// Calls `put(row, column, pair)` for this lane's pairs of neighbouring outputs.
     template <class Put>

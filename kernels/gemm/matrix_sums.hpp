@@ -51,7 +51,8 @@ public:
     static constexpr u32 x_rows = Config::thread_group_m / rows_at_once;
     static constexpr u32 w_rows = Config::thread_group_n / Config::passes / rows_at_once;
 
-    static SPLITPLAN_FN u32 row_of(u32 number) { return number * rows_at_once + Tile::line() / fold; }
+    static SPLITPLAN_FN u32 w_row_of(u32 number) { return number * rows_at_once + Tile::line() / fold; }
+    static SPLITPLAN_FN u32 x_row_of(u32 number) { return w_row_of(number); }
     static SPLITPLAN_FN u32 first_vector() { return Tile::line() % fold * Tile::parts + turns * Tile::part(); }
     static SPLITPLAN_FN u32 first_x_vector() { return first_vector(); }
 

@@ -82,7 +82,7 @@ private:
         const TilePlace<Config> place = tiles.place(segment.tile);
         const Results results(parameters, segment.tile, place);
         if (!place.has_products()) {
-            if (Config::experts != 0 && segment.number == 0) {
+            if (Config::experts != 0 && segment.number == 0 && place.writes(0)) {
                 results.write_zeros();
             }
             return;

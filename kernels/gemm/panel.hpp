@@ -74,7 +74,7 @@ public:
             const u32 place = swizzled(row, vector + ahead % period);
             return *reinterpret_cast<const FullVector<Element>*>(start + 16 * place + 16 * (ahead - ahead % period));
         } else {
-            const u32 lead = lead_of(start_of(row));
+            const u32 lead = lead_of(start_of(Source::gathered ? row : row % vector_width<Element>)); // Leads repeat.
             const u32* const words = reinterpret_cast<const u32*>(start + (16 * vector + lead / 4 * 4)) + 4 * ahead;
             FullVector<Element> result;
             SPLITPLAN_UNROLL
@@ -93,7 +93,7 @@ private:
 
     /// What a thread group reads of a row in a turn, at most.
     static constexpr u32 turn_bytes =
-        greater<u32>(k_tile_bytes, run_bytes* Config::packed / Source::span * sizeof(Element));
+        greater(k_tile_bytes, u32{sizeof(Element)} * Config::packed / Source::span * run_bytes);
     static constexpr Fetch kind =
         !Aligned || !Config::on_lines ? Fetch::ragged : (Reused ? Fetch::reused : Fetch::once);
 

@@ -48,9 +48,8 @@ public:
             const u32 bytes = lesser(greater(end, byte) - byte, 4U);
             const u32 row = thread / lanes + rows;
             if (row < Source::count && source_.has(row) && byte < (Whole ? end : 4 * words)) {
-                copies.template start_piece<4>(
-                    row_in(stage, row) + byte,
-                    from + (Whole || bytes != 0 ? byte : 0) + rows * Source::length * sizeof(Scale), bytes);
+                copy_word(copies, row_in(stage, row) + byte,
+                          from + (Whole || bytes != 0 ? byte : 0) + rows * Source::length * sizeof(Scale), bytes);
             }
         }
     }
@@ -80,6 +79,19 @@ public:
 private:
     static SPLITPLAN_FN u8* row_in(u8* stage, u32 row) {
         return stage + (stage_layout<Config>.scales_offset + row * pitch);
+    }
+
+    /// The word that holds the tensor's end cannot be read whole.
+    template <class Copies>
+    SPLITPLAN_FN void copy_word(Copies& copies, u8* to, const u8* from, u32 bytes) const {
+        if (has_leads && bytes % 4 != 0 && from + 4 > reinterpret_cast<const u8*>(source_.end)) {
+            SPLITPLAN_UNROLL_BY(1)
+            for (u32 at = 0; at < 4; ++at) {
+                to[at] = at < bytes ? from[at] : 0;
+            }
+        } else {
+            copies.template start_piece<4>(to, from, bytes);
+        }
     }
 
     [[nodiscard]] SPLITPLAN_FN u32 lead_of(u32 row) const {

@@ -32,9 +32,10 @@ private:
     using Operands = TileOperands<Config>;
     using Lanes = ThreadGroupSums<Config>;
 
-    static constexpr Reads w_reads = is_quantised<Config> ? Reads::neighbours : Reads::two_apart;
-    static constexpr Reads x_reads =
-        Lanes::traded == 3 ? Reads::neighbours : (Lanes::x_vectors == 4 ? Reads::four_apart : Reads::two_apart);
+    static constexpr Reads w_reads = is_quantised<Config> || Config::quads ? Reads::neighbours : Reads::two_apart;
+    static constexpr Reads x_reads = Lanes::traded == 3 || Config::quads
+                                         ? Reads::neighbours
+                                         : (Lanes::x_vectors == 4 ? Reads::four_apart : Reads::two_apart);
     using WPanel = Panel<Config, typename Operands::WRows, Aligned, Operands::shares_w, w_reads>;
     using XPanel = Panel<Config, typename Operands::XRows, Aligned, Operands::shares_x, x_reads>;
 
@@ -42,10 +43,6 @@ private:
     static constexpr u32 width = vector_width<typename Config::Stored> * Config::packed; ///< Weights in a vector.
     static constexpr u32 k_tile = (is_quantised<Config> ? run_bytes : k_tile_bytes) / 16 * width;
     static constexpr u32 k_tiles = Config::step / k_tile / Config::slices; ///< Of a step, for each slice.
-
-    /// Where `wgmma` takes about as long as memory, a step starts before the last has ended. That takes a second
-    /// barrier.
-    static constexpr bool overlaps_steps = in_groups && Config::tile_m > 64;
 
     /// With no test between K-tiles, the reads of one overlap the arithmetic of the one before. Lanes that widen
     /// halves have no registers for that.
@@ -61,13 +58,13 @@ private:
         static SPLITPLAN_FN u32 first() { return ThreadGroup<Config>::slice() * k_tile; }
 
         [[nodiscard]] SPLITPLAN_FN FullVector<typename Config::Stored> w(u32 row) const {
-            return mainloop.w_.read(stage, ThreadGroup<Config>::first_column() + Lanes::row_of(row),
+            return mainloop.w_.read(stage, ThreadGroup<Config>::first_column() + Lanes::w_row_of(row),
                                     first() / width + Lanes::first_vector(), ahead / width + turn);
         }
 
         [[nodiscard]] SPLITPLAN_FN FullVector<Element> x(u32 row, u32 number) const {
             return Lanes::arranged(
-                mainloop.x_.read(stage, ThreadGroup<Config>::first_row() + Lanes::row_of(row),
+                mainloop.x_.read(stage, ThreadGroup<Config>::first_row() + Lanes::x_row_of(row),
                                  first() / vector_width<Element> + Lanes::first_x_vector(),
                                  ahead / vector_width<Element> + turn + Lanes::x_vector_after(number)));
         }
@@ -106,54 +103,49 @@ private:
     }
 
     SPLITPLAN_FN void stream_through_ring(Sums& sums) const {
+        constexpr u32 ahead = Config::unroll;
         AsyncCopies copies;
         SPLITPLAN_UNROLL_BY(1)
-        for (u32 stage = 0; stage < Config::unroll; ++stage) {
+        for (u32 stage = 0; stage < ahead; ++stage) {
             fetch_step(copies, stage * Config::step, stage);
             copies.end_batch();
         }
 
+        const bool late = in_groups || (Config::staggered && thread_index().x >= Config::block / 2);
         u32 stage = 0;
-        u32 free_stage = Config::unroll;
+        u32 free_stage = ahead;
         SPLITPLAN_UNROLL_BY(1)
         for (Index done = 0; done < size_; done += Config::step) {
-            copies.wait<Config::unroll - 1>();
-            if constexpr (in_groups) {
-                sums.publish_operands();
-                sums.template wait<overlaps_steps ? 1 : 0>();
-            }
-            block_barrier();           // This step has arrived, and the one before it has been read.
-            if constexpr (in_groups) { // It runs while the copies are started.
-                sums.template start<k_tiles, WPanel::k_tile_pitch>(
-                    x_.row_in(stage_at(stage), ThreadGroup<Config>::first_row() / 64 * 64),
-                    w_.row_in(stage_at(stage), ThreadGroup<Config>::first_column()));
-            }
-            if constexpr (overlaps_steps) {
-                sums.template wait<1>();
-                block_barrier();
-            }
             const auto refill = [&] {
                 if constexpr (Config::stages > Config::unroll) {
-                    fetch_step(copies, done + Config::unroll * Config::step, free_stage);
+                    fetch_step(copies, done + ahead * Config::step, free_stage);
                 }
                 copies.end_batch();
             };
-            // Starting copies keeps a wave from decoding, so with `staggered` half of the waves do that afterwards.
-            const bool late = Config::staggered && thread_index().x >= Config::block / 2;
+            copies.wait<ahead - 1>();
+            if constexpr (in_groups) {
+                sums.publish_operands();
+                sums.wait();
+            }
+            block_barrier(); // This step has arrived, and the one before it has been read.
             if (!late) {
                 refill();
             }
-            if constexpr (!in_groups) {
+            if constexpr (in_groups) {
+                sums.template start<k_tiles, WPanel::k_tile_pitch>(
+                    x_.row_in(stage_at(stage), ThreadGroup<Config>::first_row() / 64 * 64),
+                    w_.row_in(stage_at(stage), ThreadGroup<Config>::first_column()));
+            } else {
                 add_step(stage_at(stage), done, sums);
             }
             if (late) {
                 refill();
             }
-            free_stage = stage;
+            free_stage = free_stage + 1 == Config::stages ? 0 : free_stage + 1;
             stage = stage + 1 == Config::stages ? 0 : stage + 1;
         }
         if constexpr (in_groups) {
-            sums.template wait<0>();
+            sums.wait();
         }
     }
 
@@ -188,10 +180,9 @@ private:
         }
         constexpr u32 apart = Config::slices * k_tile;
         const auto add_k_tile = [&](u32 number) {
-            SPLITPLAN_UNROLL
-            for (u32 turn = 0; turn < Sums::turns; ++turn) {
-                sums.add(Turn{*this, stage, number * apart, turn});
-            }
+            // In place of `wgmma`, a wide thread group has no registers to overlap its turns.
+            repeat<Sums::turns, Config::matrix == MatrixUnit::wgmma && (Config::thread_group_n > 64) ? 1 : Sums::turns>(
+                [&](u32 turn) { sums.add(Turn{*this, stage, number * apart, turn}); });
         };
         if (overlaps_k_tiles && size_ - done >= Config::step) {
             repeat<k_tiles, k_tiles>(add_k_tile);

@@ -14,21 +14,26 @@
 namespace splitplan::kernels {
 
 /// Lanes that split K and multiply for themselves, which is far cheaper than the shuffles that stand in for a matrix
-/// unit.
+/// unit. Eight take a K-tile, a vector each.
+///
+/// With `quads` each of the eight is four neighbouring lanes, which take every other row of x and of w, in all four
+/// ways. NVIDIA's shared memory serves vectors twice as fast to pairs of lanes that read the same.
 template <class Config>
 class LaneSums : public PlainTurns<Config> {
     using Element = typename Config::Element;
 
     static constexpr u32 lanes = fma_lanes;
+    static constexpr u32 side = Config::quads ? 2 : 1;
 
 public:
     static constexpr u32 turns = 1;
 
-    static constexpr u32 x_rows = Config::thread_group_m;
-    static constexpr u32 w_rows = Config::thread_group_n;
+    static constexpr u32 x_rows = Config::thread_group_m / side;
+    static constexpr u32 w_rows = Config::thread_group_n / side;
 
-    static SPLITPLAN_FN u32 row_of(u32 number) { return number; }
-    static SPLITPLAN_FN u32 first_vector() { return thread_index().x % lanes; }
+    static SPLITPLAN_FN u32 x_row_of(u32 number) { return number * side + thread_index().x % side; }
+    static SPLITPLAN_FN u32 w_row_of(u32 number) { return number * side + thread_index().x / side % side; }
+    static SPLITPLAN_FN u32 first_vector() { return thread_index().x / (side * side) % lanes; }
     static SPLITPLAN_FN u32 first_x_vector() { return first_vector(); }
 
     SPLITPLAN_FN LaneSums(const TileOperands<Config>& /*operands*/, u32 /*pass*/) {}
@@ -55,7 +60,8 @@ public:
         SPLITPLAN_UNROLL
         for (u32 first = 0; first < x_rows * w_rows; first += lanes) {
             if (first + lane < x_rows * w_rows && ThreadGroup<Config>::has_outputs()) {
-                *ThreadGroup<Config>::sum_at(0, (first + lane) / w_rows, (first + lane) % w_rows) = sums_[first];
+                *ThreadGroup<Config>::sum_at(0, x_row_of((first + lane) / w_rows), w_row_of((first + lane) % w_rows)) =
+                    sums_[first];
             }
         }
     }
@@ -71,7 +77,7 @@ private:
             const u32 at = pair / Half * lanes + pair % Half;
             const f32 low = sums_[at];
             const f32 high = sums_[at + Half];
-            const u32 given = shuffle_xor(reinterpret_bits<u32>(keeps_high ? low : high), Half);
+            const u32 given = shuffle_xor(reinterpret_bits<u32>(keeps_high ? low : high), Half * side * side);
             sums_[at] = (keeps_high ? high : low) + reinterpret_bits<f32>(given);
         }
         if constexpr (Half > 1) {

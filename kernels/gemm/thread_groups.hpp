@@ -20,8 +20,9 @@ SPLITPLAN_FN f32* tile_sum_at(u32 layer, u32 row, u32 column) {
 /// numbered along m first, so the four waves of a `wgmma` are neighbours.
 template <class Config>
 struct ThreadGroup {
-    static constexpr u32 lanes =
-        Config::matrix == MatrixUnit::portable && !is_quantised<Config> ? fma_lanes : Config::wave;
+    static constexpr u32 lanes = Config::matrix == MatrixUnit::portable && !is_quantised<Config>
+                                     ? fma_lanes * (Config::quads ? 4 : 1)
+                                     : Config::wave;
 
     static SPLITPLAN_FN u32 slice() { return number() / Config::parts_m % Config::slices; }
     static SPLITPLAN_FN u32 first_row() { return number() % Config::parts_m * Config::thread_group_m; }

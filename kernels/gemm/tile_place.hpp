@@ -1,6 +1,6 @@
 #pragma once
 
-// Where a tile lies in x, w and y, for a product with one matrix. routing.hpp has the same for experts.
+// Where a tile lies in x, w and y, for a product with one matrix. routed_place.hpp has the same for experts.
 
 #include "kernels/gemm/config.hpp"
 
@@ -46,7 +46,7 @@ class DensePlace {
     using Index = typename Config::Index;
     using Parameters = GemmParameters<Config>;
     using Rows = TileSpan<Index, Config::m, Config::tile_m>;
-    static constexpr bool partial = !Parameters::has_fixed_tokens;
+    static constexpr bool partial = Config::variable_batch;
 
 public:
     using XRows = RowRun<typename Config::Element, Config::k, Config::tile_m, 1, partial>;

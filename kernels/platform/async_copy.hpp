@@ -135,6 +135,7 @@ public:
         if (reinterpret_cast<u64>(from) % Size != 0) {
             __builtin_trap();
         }
+        prefetch(static_cast<const u8*>(from) + (bytes == 0 ? 0 : Size - 1));
         Words<4> words{};
         copy_bytes(&words, from, bytes);
         hold({words, to, batches_, Size});

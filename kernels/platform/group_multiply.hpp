@@ -64,9 +64,8 @@ public:
         asm volatile("wgmma.commit_group.sync.aligned;" : : : "memory");
     }
 
-    template <int Later>
     static SPLITPLAN_FN void wait(Sums& sums) {
-        asm volatile("wgmma.wait_group.sync.aligned %0;" : : "n"(Later) : "memory");
+        asm volatile("wgmma.wait_group.sync.aligned 0;" : : : "memory");
         pin(sums);
     }
 
@@ -133,19 +132,16 @@ public:
     static void publish_operands() {}
 
     /// Starts to add the products of 64 left rows and `Columns` right ones, for `Count` pairs of operands that lie
-    /// `Stride` bytes apart. Four waves from a multiple of four must call it. At most two may be under way.
+    /// `Stride` bytes apart. Four waves from a multiple of four must call it. Only one may be under way.
     template <u32 Count, u32 Stride>
     void start(Sums& /*sums*/, const u8* left, const u8* right) {
-        pending_[started_++ % 2] = {left, right, Count, Stride};
+        pending_ = {left, right, Count, Stride};
     }
 
-    /// Waits for all that were started but the last `Later`. Until then, neither the sums nor their operands may be
-    /// touched.
-    template <int Later>
+    /// Until then, neither the sums nor their operands may be touched.
     void wait(Sums& sums) {
-        for (; ended_ + Later < started_; ++ended_) {
-            add(sums, pending_[ended_ % 2]);
-        }
+        add(sums, pending_);
+        pending_ = {};
     }
 
 private:
@@ -155,9 +151,7 @@ private:
         u32 count, stride;
     };
 
-    Operands pending_[2]{};
-    u32 started_ = 0;
-    u32 ended_ = 0;
+    Operands pending_{};
 
     static void add(Sums& sums, const Operands& operands) {
         const u32 thread = thread_index().x % 128;

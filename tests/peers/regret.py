@@ -16,7 +16,9 @@ from typing import Any
 Json = dict[str, Any]
 
 BYTES = {"u8": 1, "f16": 2, "bf16": 2, "i32": 4, "f32": 4, "f64": 8}
+WEIGHT_BYTES = {"fp8": 1, "int8": 1, "fp8_block": 1, "int4": 0.5, "mxfp4": 0.5, "nvfp4": 0.5}
 LEAST_BYTES, MOST_BYTES = 256 << 10, 256 << 20
+KINDS = ("reduction", "attention", "gemm", "serving", "quantised", "experts")
 
 
 class Problems(random.Random):
@@ -47,11 +49,42 @@ class Problems(random.Random):
         dtype = self.choice(["f16", "f16", "bf16", "bf16", "f32"])
         return {"op": "gemm", "m": m, "n": n, "k": k, "dtype": dtype}, (m + n) * k * BYTES[dtype]
 
+    def serving(self) -> tuple[Json, int]:
+        """Paged in a pool of three times the batch, with lengths on the device."""
+        problem, size = self.attention()
+        form = self.choice(["plain", "plain", "tokens", "fp8", "latent"])
+        if form == "tokens":
+            problem["q_len"] = self.randint(2, 8)
+        elif form == "fp8":
+            problem["kv_dtype"], size = "f8e4m3", size // 2
+        elif form == "latent":
+            problem |= {"heads": self.choice([16, 32, 64]), "kv_heads": 1, "latent": True}
+            problem |= {"head_dim": 576, "v_head_dim": 512}
+            size = 2 * problem["batch"] * problem["kv_len"] * 576
+        page_size = self.choice([16, 16, 32, 64])
+        pages = 3 * problem["batch"] * math.ceil(problem["kv_len"] / page_size)
+        return problem | {"page_size": page_size, "pages": pages, "device_lengths": True}, size
 
-def print_problems(count: int, seed: int) -> None:
+    def quantised(self) -> tuple[Json, int]:
+        m, n, k = self.size(1, 64), 64 * self.size(4, 512), 128 * self.size(6, 224)
+        weights = self.choice(list(WEIGHT_BYTES))
+        problem = {"op": "gemm", "m": m, "n": n, "k": k, "dtype": self.choice(["f16", "bf16", "bf16"])}
+        return problem | {"weight_format": weights}, int(n * k * WEIGHT_BYTES[weights])
+
+    def experts(self) -> tuple[Json, int]:
+        """The bytes are those of half of the experts, chosen or not."""
+        m, n, k, experts = self.size(1, 64), 64 * self.size(4, 96), 128 * self.size(4, 56), 8 << self.randint(0, 4)
+        problem = {"op": "gemm", "m": m, "n": n, "k": k, "dtype": "bf16", "experts": experts}
+        problem |= {"top_k": self.choice([2, 4, 8, 8]), "x_per_expert": self.random() < 1 / 2}
+        if weights := self.choice([None, None, None, *WEIGHT_BYTES]):
+            problem["weight_format"] = weights
+        return problem, int(experts * n * k * WEIGHT_BYTES.get(weights or "", 2) / 2)
+
+
+def print_problems(count: int, seed: int, kinds: list[str]) -> None:
     problems = Problems(seed)
     for number in range(count):
-        draw = (problems.reduction, problems.attention, problems.gemm)[number % 3]
+        draw = getattr(problems, kinds[number % len(kinds)])
         problem, size = draw()
         while not LEAST_BYTES <= size <= MOST_BYTES:
             problem, size = draw()
@@ -71,12 +104,19 @@ def row(label: str, records: list[Json]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def kind_of(problem: Json) -> str:
+    if problem["op"] == "attention":
+        return "serving" if problem.get("device_lengths") else "attention"
+    if problem["op"] == "gemm":
+        return "experts" if problem.get("experts") else "quantised" if problem.get("weight_format") else "gemm"
+    return "reductions"
+
+
 def print_table() -> None:
     records = [json.loads(line) for line in sys.stdin]
     families: dict[str, list[Json]] = {}
     for record in records:
-        op = record["plan"]["problem"]["op"]
-        families.setdefault(op if op in ("attention", "gemm") else "reductions", []).append(record)
+        families.setdefault(kind_of(record["plan"]["problem"]), []).append(record)
     print("| | Problems | `auto` | `factor` | `flash-attention` | Median error of the estimate |")
     print("|---|---|---|---|---|---|")
     for label, members in (families | {"all": records}).items():
@@ -88,9 +128,10 @@ def main() -> None:
     parser.add_argument("action", choices=["problems", "table"])
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS[:3])
     arguments = parser.parse_args()
     if arguments.action == "problems":
-        print_problems(arguments.count, arguments.seed)
+        print_problems(arguments.count, arguments.seed, arguments.kinds)
     else:
         print_table()
 

@@ -12,7 +12,7 @@ class StoredWeights:
         self.format: str = problem.get("weight_format", "none")
         self.dtype, self.n, self.k = dtype, problem["n"], problem["k"]
         groups = {"fp8_block": BLOCK, "int4": problem.get("group_size", 128), "mxfp4": 32, "nvfp4": 16}
-        self.group: int = groups.get(self.format, self.k)
+        self.group = int(groups.get(self.format) or self.k)
         self.factor: float = problem.get("weight_scale", 1.0)
         self.e2m1 = torch.tensor([*E2M1, *(-value for value in E2M1)], device="cuda")
         self.matrix_bytes = sum(tensor.nbytes for tensor in self.draw())

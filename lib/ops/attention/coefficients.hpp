@@ -40,7 +40,8 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"idle_block_steps", 30}, // Blocks past a short sequence's end delay the others.
 
     {"step_round_trips", 0.7},
-    {"stage_round_trips", 1}, // Shared among the steps in flight.
+    {"stage_round_trips", 1},     // Shared among the steps in flight.
+    {"barrier_round_trips", 0.2}, // The waves of a block meet at every step, and only another block fills that pause.
     {"table_round_trips", 1.5},
     {"late_merge_round_trips", 0.6, nvidia_only}, // The merge starts early only if a unit has registers left for it.
     {"partial_share", 0.6},                       // Partials travel in whole sectors, faster than scattered words do.

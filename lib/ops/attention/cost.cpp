@@ -119,6 +119,7 @@ Workload workload(Fitted fitted, const Setting& setting, const Schedule& schedul
     work.block_bytes = real(keys * bytes_per_key(problem)) * (shape.passes > 1 ? fitted["reread_slowdown"] : 1);
     work.round_trips = 1 + (steps - 1) * step_trips + (problem.paged() ? fitted["table_round_trips"] : 0) +
                        steps * real(unhidden_rounds(setting, tiling));
+    work.round_trips += by_waves || schedule.matrix == MatrixUnit::wgmma ? 0 : steps * fitted["barrier_round_trips"];
     work.instructions = real(shape.row_tiles) * segments * fitted["segment_instructions"] + busy_steps * step;
     work.tail_instructions = by_waves ? 0 : step;
     work.tail_steps = tail_steps(fitted, problem, schedule, shape, segments) +

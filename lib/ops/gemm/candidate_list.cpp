@@ -52,8 +52,9 @@ void CandidateList::add(const Split& split, const Schedule& schedule) {
         return;
     }
     Schedule each = schedule;
-    each.blocks = saturating_multiply(tiles_of(schedule), split.splits);
-    if (const Tiling tiling = tile(setting, split, each); m > 1 && tiling.refusal.empty()) {
+    const kernels::RoutingLayout routing = setting.routing_layout(schedule);
+    each.blocks = saturating_multiply(std::max<u64>(routing.bands, 1) * ceil_div(n, schedule.tile_n), split.splits);
+    if (const Tiling tiling = tile(setting, split, each); routing.is_sorted && tiling.refusal.empty()) {
         // Each block has to sort the choices, so there are no more than run at once.
         each.blocks = units * resident_blocks(work_of(setting, each, tiling, profile_).main, profile_);
     }

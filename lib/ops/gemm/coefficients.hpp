@@ -14,9 +14,30 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"full_registers_slowdown", 0.3},
     {"large_block_slowdown", 0.1},
 
-    // Quantised weights.
-    {"decode_instructions", 1},
+    // Quantised weights. A decoder's instructions are for eight.
+    {"integer_instructions", 9},
+    {"e2m1_instructions", 15},
+    {"e4m3_bfloat_instructions", 14},
+    {"e4m3_half_instructions", 4},
+    {"decoded_multiply_instructions", 1}, // For each sum.
     {"scale_instructions", 4},
+    {"scaled_sum_instructions", 1},
+    {"decoding_last_turn_share", 0.15},
+    {"large_decoding_block_slowdown", 0.1},
+    {"direct_spread_load_instructions", 10}, // A lane's vectors of x are neighbours, so a load takes many lines.
+    {"direct_decoding_block_instructions", 60},
+    {"direct_decoding_steps", 0.05}, // For each instruction, during which a wave has nothing in flight.
+    {"direct_held_x_overhead", 0.03},
+    {"direct_decoding_wave_overhead", 0.15},
+    {"arranged_read_instructions", 8},
+    {"scale_copy_instructions", 15},
+    {"decoding_step_steps", 10}, // A step's pause, unless other blocks or staggered waves fill it.
+
+    // Experts.
+    {"id_round_trips", 1},
+    {"sort_steps", 40},
+    {"further_sort_share", 0.2}, // For each further block that sorts on the same unit.
+    {"routed_tile_instructions", 50},
 
     // Ending a tile.
     {"output_slowdown", 5},
@@ -60,6 +81,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"step_instructions", 15},
     {"wave_barrier_instructions", 2},
     {"copy_instructions", 5},
+    {"piece_copy_instructions", 2},
     {"shifted_copy_instructions", 20},
     {"matrix_read_instructions", 5},
     {"matrix_multiply_instructions", 3},
@@ -67,6 +89,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"bank_conflict_instructions", 6}, // For each further row whose lead puts it in the same banks.
     {"lane_read_instructions", 4},
     {"lane_shift_instructions", 5}, // The thread groups of a wave meet in banks.
+    {"quad_read_share", 0.5},
     {"multiply_add_instructions", 0.5},
     {"lane_sum_instructions", 4},
     {"group_row_instructions", 0.45}, // A `wgmma` reads its rows of both operands from shared memory.
@@ -83,8 +106,9 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     // Its memory. Rows that start within cache lines are gathered in the cache that shares its memory with the stages.
     {"run_start_bytes", 5},
     {"ragged_run_start_bytes", 20},
-    {"full_unit_overhead", 0.02},   // Memory is slower with far more in flight than it needs.
-    {"ragged_lone_overhead", 0.04}, // Where a step is asked for only when the one before has arrived.
+    {"full_unit_overhead", 0.02}, // Memory is slower with far more in flight than it needs.
+    {"lone_step_overhead", 0.02}, // Where a step is asked for only when the one before has arrived.
+    {"ragged_lone_overhead", 0.04},
     {"ragged_unit_overhead", 1, nvidia_only},
     {"crowded_cache_overhead", 1, nvidia_only},
 });

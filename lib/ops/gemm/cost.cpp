@@ -1,6 +1,5 @@
 #include "lib/ops/gemm/cost.hpp"
 
-#include "lib/ops/gemm/thread_groups.hpp"
 #include "lib/ops/gemm/workloads.hpp"
 
 #include <bit>
@@ -21,13 +20,16 @@ Workload workload(const Setting& setting, const Schedule& schedule, const Tiling
             resident == 1 ? 0 : real(resident * work.threads * work.registers) / real(profile.unit_registers);
         work.instructions *= 1 + fitted["full_registers_slowdown"] * taken * taken * taken;
     }
-    work.instructions *= 1 + (schedule.block_size > usual_block_size ? fitted["large_block_slowdown"] : 0);
+    if (schedule.block_size > usual_block_size) {
+        work.instructions *= 1 + (setting.weights.is_quantised() ? fitted["large_decoding_block_slowdown"]
+                                                                 : fitted["large_block_slowdown"]);
+    }
     const Traffic traffic(setting, schedule, tiling);
     const double w_rereads = real(problem.n) * real(setting.usual_bands(schedule.tile_m) - setting.chosen);
     const double x_rereads = traffic.x_rows * std::log2(real(ceil_div(problem.n, schedule.tile_n)));
     work.read_bytes += real(problem.k) * (fitted["w_reread_share"] * w_rereads * traffic.w_bytes +
                                           fitted["x_reread_share"] * x_rereads * traffic.x_bytes);
-    work.round_trips += problem.experts && tiling.blocks >= traffic.work_ranges ? 1 : 0;
+    work.instructions += problem.experts ? fitted["routed_tile_instructions"] : 0;
     work.tail_steps += schedule.finish == Finish::none ? fitted["result_steps"] : 0;
     work.written_bytes =
         fitted["output_slowdown"] * real(rows_of_y(problem) * problem.n * size_of(output_type(problem)));
@@ -39,6 +41,22 @@ Workload workload(const Setting& setting, const Schedule& schedule, const Tiling
         work.written_bytes *= fitted["odd_row_slowdown"];
     }
     return work;
+}
+
+/// The trip for the ids, and their sort.
+double routing_us(const Setting& setting, const Schedule& schedule, const Workload& launch, const Profile& profile) {
+    const Fitted fitted(profile);
+    const double rounds =
+        setting.routing_layout(schedule).is_sorted ? real(ceil_div(rows_of_y(setting.problem), launch.threads)) : 0;
+    const double crowding = 1 + fitted["further_sort_share"] * real(busy_blocks(launch, profile) - 1);
+    return fitted["id_round_trips"] * profile.costs.latency_us +
+           fitted["sort_steps"] * rounds * crowding * profile.costs.step_us;
+}
+
+/// Where tiles take turns, the last ones end at different times, and a unit that decodes cannot make up for that.
+double uneven_end_us(const Workload& launch, double launch_us, const Profile& profile) {
+    const double turns = real(launch.blocks) / real(resident_blocks(launch, profile) * profile.device.compute_units);
+    return turns > 1 ? Fitted(profile)["decoding_last_turn_share"] * launch_us / turns : 0;
 }
 
 MergeWork merge_work(const Schedule& schedule, const Tiling& tiling, const Profile& profile) {
@@ -70,53 +88,12 @@ MergeWork merge_work(const Schedule& schedule, const Tiling& tiling, const Profi
 
 } // namespace
 
-Traffic::Traffic(const Setting& setting, const Schedule& schedule, const Tiling& tiling)
-    : work_ranges(tiling.blocks), x_rows(real(rows_of_x(setting.problem))),
-      w_rows(real(setting.chosen * setting.problem.n)), band(real(schedule.tile_m)),
-      x_bytes(real(setting.element_bytes)), w_bytes(real(vector_bytes) / real(setting.vector_weights)) {
-    const WeightLayout& weights = setting.weights;
-    if (weights.has_groups()) {
-        w_bytes += real(weights.scale_bytes(1)) / real(weights.group_size * weights.group_rows);
-    }
-    if (setting.problem.experts) {
-        const u64 bands = setting.usual_bands(schedule.tile_m);
-        work_ranges = bands * ceil_div(setting.problem.n, schedule.tile_n) * tiling.most_segments;
-        band = std::min(real(rows_of_y(setting.problem)) / real(bands), band);
-    }
-}
-
-double decoding_instructions(const Setting& setting, const Schedule& schedule, const Tiling& tiling, Fitted fitted) {
-    if (!setting.weights.is_quantised()) {
-        return 0;
-    }
-    const ThreadGroupLimits limits(setting, schedule);
-    const bool bfloat = setting.problem.dtype == DType::bf16;
-    // For eight weights, as compiled.
-    const double decoding = [&] {
-        switch (setting.problem.weight_format) {
-        case WeightFormat::int8:
-            return 10;
-        case WeightFormat::int4:
-            return 9;
-        case WeightFormat::mxfp4:
-            return 16;
-        case WeightFormat::nvfp4:
-            return 16;
-        default:
-            return bfloat ? 16 : 4;
-        }
-    }();
-    const double w_loads = real(limits.step_loads(0, tiling.thread_group_n));
-    const double arranged = setting.weights.packed == 1 ? 0 : 4 * real(limits.step_loads(tiling.thread_group_m, 0));
-    const double scaled = setting.scales_weights() ? 0 : real(schedule.passes * limits.vector_scales * tiling.sums);
-    return fitted["decode_instructions"] * (decoding * w_loads * real(limits.x_vectors) + arranged + scaled) +
-           fitted["scale_instructions"] * real(limits.scale_loads(tiling.thread_group_n));
-}
-
 Work work_of(const Setting& setting, const Schedule& schedule, const Tiling& tiling, const Profile& profile) {
     Work work;
     if (tiling.blocks != 0) {
         work.add_launch(workload(setting, schedule, tiling, profile), profile);
+        work.time_us += setting.weights.is_quantised() ? uneven_end_us(work.main, work.time_us, profile) : 0;
+        work.time_us += setting.problem.experts ? routing_us(setting, schedule, work.main, profile) : 0;
         work.add_merge(merge_work(schedule, tiling, profile), profile);
     }
     return work;
@@ -125,7 +102,11 @@ Work work_of(const Setting& setting, const Schedule& schedule, const Tiling& til
 Work work_of(const Problem& problem, const Constraints& constraints, const Profile& profile,
              const Candidate& candidate) {
     const Setting setting(problem, constraints, profile.device);
-    return work_of(setting, candidate.schedule, tile(setting, candidate.split, candidate.schedule), profile);
+    const Tiling tiling = tile(setting, candidate.split, candidate.schedule);
+    if (!tiling.refusal.empty()) {
+        refuse("{}", tiling.refusal);
+    }
+    return work_of(setting, candidate.schedule, tiling, profile);
 }
 
 } // namespace splitplan::gemm

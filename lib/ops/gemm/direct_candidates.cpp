@@ -16,6 +16,9 @@ constexpr u64 largest_thread_group_n = 8;
 constexpr u64 least_block_size = 128;
 constexpr u64 largest_block_size = 512;
 
+/// More take registers that further blocks would use better.
+constexpr u64 most_listed_passes = 2;
+
 /// Tiles that split m read w again, which pays only while there are at most this many for each compute unit.
 constexpr u64 most_tiles_per_unit = 4;
 
@@ -24,6 +27,11 @@ constexpr u64 least_split_tile_m = 3;
 
 /// Vectors that a lane asks for at once. Fewer leave registers for more blocks.
 constexpr auto batch_loads = std::to_array<u64>({28, 16});
+
+/// Of a lane in one step, as vectors, if the schedule has the tile of one thread group.
+u64 loads_of(const ThreadGroupLimits& limits, const Schedule& schedule) {
+    return limits.step_loads(schedule.tile_m, schedule.tile_n) + limits.scale_loads(schedule.tile_n) / 4;
+}
 
 class DirectSearch {
 public:
@@ -43,17 +51,22 @@ public:
     }
 
 private:
-    /// A matrix unit has twice as many rows for w as for x.
-    void add_tiles(Schedule schedule) {
+    /// A thread group's rows of w are from the first down to the second, by halves. A matrix unit has twice as many
+    /// rows for w as for x. Where x is dearer, being gathered or having more bytes than w, more rows share it.
+    [[nodiscard]] std::pair<u64, u64> thread_group_widths(const Schedule& schedule) const {
         const u64 filling = std::min({2 * std::bit_ceil(schedule.tile_m), largest_thread_group_n, list_.n});
-        // Fewer bytes of w make x dearer, so more rows share it.
-        const bool quantised = setting_.weights.is_quantised();
-        const u64 widest = quantised ? 4 * filling
-                                     : std::min(2 * filling, setting_.problem.experts && !setting_.by_lanes(schedule)
-                                                                 ? 2 * largest_thread_group_n
-                                                                 : largest_thread_group_n);
-        for (u64 thread_group_n = std::min(widest, list_.n);
-             (quantised || setting_.problem.experts ? 2 : 4) * thread_group_n > filling; thread_group_n /= 2) {
+        if (setting_.weights.is_quantised()) {
+            return {4 * filling, filling / 2 + 1};
+        }
+        if (setting_.problem.experts && !setting_.by_lanes(schedule)) {
+            return {2 * filling, filling / 2 + 1};
+        }
+        return {std::min(2 * filling, largest_thread_group_n), filling / 4 + 1};
+    }
+
+    void add_tiles(Schedule schedule) {
+        const auto [widest, narrowest] = thread_group_widths(schedule);
+        for (u64 thread_group_n = std::min(widest, list_.n); thread_group_n >= narrowest; thread_group_n /= 2) {
             schedule.tile_n = thread_group_n;
             const u64 tiles = list_.tiles_of(schedule);
             const bool splits_m = schedule.tile_m < list_.m && !setting_.problem.experts;
@@ -96,8 +109,7 @@ private:
     bool add_single_batches(const Split& split, Schedule schedule) {
         const ThreadGroupLimits limits(setting_, schedule);
         const u64 runs = std::max<u64>(ceil_div(split.end(0), limits.run), 1);
-        const u64 step_loads =
-            limits.step_loads(schedule.tile_m, schedule.tile_n) + limits.scale_loads(schedule.tile_n) / 4;
+        const u64 step_loads = loads_of(limits, schedule);
         const u64 thread_group_n = schedule.tile_n;
         const std::size_t before = list_.listed.size();
         for (u64 unroll = 1; unroll <= max_unroll && unroll * step_loads <= batch_loads.front(); ++unroll) {
@@ -111,8 +123,8 @@ private:
             schedule.block_size = ceil_multiple(threads * parts_n, setting_.device.wave_size);
             schedule.step = schedule.slices * limits.run;
             schedule.unroll = unroll;
-            const bool may_pass = setting_.weights.is_quantised() && unroll <= 2;
-            for (schedule.passes = 1; schedule.passes <= (may_pass ? max_passes : 1); ++schedule.passes) {
+            const bool may_pass = setting_.weights.is_quantised() && unroll <= 2 && thread_group_n <= limits.unit_n;
+            for (schedule.passes = 1; schedule.passes <= (may_pass ? most_listed_passes : 1); ++schedule.passes) {
                 schedule.tile_n = thread_group_n * parts_n * schedule.passes;
                 if (schedule.passes > 1 && (schedule.tile_n > list_.n || list_.tiles_of(schedule) < 2 * list_.units)) {
                     break;
@@ -132,8 +144,7 @@ private:
         const u64 thread_groups = threads / limits.lanes;
         const u64 runs = std::max<u64>(ceil_div(split.end(0), limits.run), 1);
         const bool plenty = list_.tiles_of(schedule) > 2 * most_tiles_per_unit * list_.units;
-        const u64 step_loads =
-            limits.step_loads(schedule.tile_m, schedule.tile_n) + limits.scale_loads(schedule.tile_n) / 4;
+        const u64 step_loads = loads_of(limits, schedule);
 
         const bool could_be_smaller = threads > least_block_size && !setting_.constraints.block_size;
         if (could_be_smaller && !plenty && thread_groups > std::bit_ceil(runs)) {

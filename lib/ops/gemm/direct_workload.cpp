@@ -1,14 +1,43 @@
+#include "lib/ops/gemm/thread_groups.hpp"
 #include "lib/ops/gemm/workloads.hpp"
 
 #include <cmath>
 
 namespace splitplan::gemm {
 
+namespace {
+
+/// A lane's, in one turn.
+double adding_instructions(const Setting& setting, const Schedule& schedule, const Tiling& tiling, Fitted fitted) {
+    if (setting.weights.is_quantised()) {
+        return decoding_instructions(setting, schedule, tiling, fitted);
+    }
+    return real(tiling.sums) * (setting.by_lanes(schedule)
+                                    ? fitted["direct_multiply_add_instructions"] * real(setting.vector_weights)
+                                    : fitted["direct_matrix_sum_instructions"]);
+}
+
+double loading_instructions(const Setting& setting, const Schedule& schedule, const Tiling& tiling, Fitted fitted) {
+    const ThreadGroupLimits limits(setting, schedule);
+    const double a_load =
+        (setting.by_lanes(schedule) ? fitted["direct_lane_load_instructions"]
+                                    : fitted["direct_matrix_load_instructions"]) +
+        (tiling.is_aligned()          ? fitted["direct_piece_instructions"] * real(vector_bytes / tiling.piece - 1)
+         : setting.element_bytes == 4 ? 0
+                                      : fitted["direct_shifted_load_instructions"]);
+    const u64 x_loads = limits.step_loads(tiling.thread_group_m, 0);
+    return a_load * real(limits.step_loads(tiling.thread_group_m, tiling.thread_group_n)) +
+           fitted["direct_spread_load_instructions"] * real(x_loads * (limits.x_vectors - 1));
+}
+
+} // namespace
+
 // The path for buffers that are not aligned has one step in flight, of five words a load; for quantised weights less.
 u64 direct_registers(const Setting& setting, const Schedule& schedule, const Tiling& tiling) {
     const u64 loads = tiling.unroll * tiling.step_loads;
-    const u64 fixed = 22 + tiling.sums * 3 / 2 + tiling.unroll * tiling.scale_loads +
-                      (setting.problem.experts && setting.problem.m > 1 ? 14 : 0);
+    const u64 fixed =
+        22 + tiling.sums * 3 / 2 + tiling.unroll * tiling.scale_loads +
+        (setting.problem.experts && setting.problem.m > 1 ? (setting.routing_layout(schedule).is_sorted ? 14 : 4) : 0);
     if (!tiling.is_aligned()) {
         return fixed + 6 * loads;
     }
@@ -42,23 +71,23 @@ Workload direct_workload(const Setting& setting, const Schedule& schedule, const
                        real(tiling.line.chunk);
     work.round_trips = 1 + (batches - 1) * fitted["direct_batch_round_trips"];
 
-    const bool by_lanes = setting.by_lanes(schedule);
-    const double a_sum = by_lanes
-                             ? fitted["direct_multiply_add_instructions"] * real(vector_bytes / setting.element_bytes)
-                             : fitted["direct_matrix_sum_instructions"] * real(setting.vector_weights / 8);
-    const double a_load =
-        (by_lanes ? fitted["direct_lane_load_instructions"] : fitted["direct_matrix_load_instructions"]) +
-        (tiling.is_aligned() ? fitted["direct_piece_instructions"] * real(vector_bytes / tiling.piece - 1)
-                             : fitted["direct_shifted_load_instructions"]);
-    work.tail_instructions = real(tiling.unroll) * (real(tiling.sums * schedule.passes) * a_sum +
-                                                    decoding_instructions(setting, schedule, tiling, fitted));
-    work.instructions = batches * (work.tail_instructions + real(tiling.unroll * tiling.step_loads) * a_load);
-    work.tail_instructions /= real(schedule.passes);
+    work.tail_instructions = real(tiling.unroll) * adding_instructions(setting, schedule, tiling, fitted);
+    work.instructions = batches * (work.tail_instructions +
+                                   real(tiling.unroll) * loading_instructions(setting, schedule, tiling, fitted));
     work.tail_steps = fitted["direct_block_steps"] +
                       fitted["direct_wave_steps"] * real(schedule.block_size / profile.device.wave_size) +
                       (batches > 1 ? fitted["direct_loop_steps"] : 0) +
                       (tiling.is_aligned() ? 0 : fitted["direct_gather_steps"]);
     work.tail_steps += fitted["direct_batch_steps"] * (batches - 1) / real(busy_blocks(work, profile));
+    if (setting.weights.is_quantised()) {
+        work.tail_steps += fitted["direct_decoding_steps"] * batches * work.tail_instructions;
+        work.instructions += fitted["direct_decoding_block_instructions"];
+        // Registers that hold x hold no w, so fewer bytes are in flight.
+        const double x_share =
+            real(ThreadGroupLimits(setting, schedule).step_loads(tiling.thread_group_m, 0)) / real(tiling.step_loads);
+        work.read_bytes *= 1 + fitted["direct_held_x_overhead"] * x_share * traffic.band / real(tiling.thread_group_m) +
+                           fitted["direct_decoding_wave_overhead"] * real(schedule.block_size * tiling.unroll) / 1024;
+    }
     work.tail_steps += alone && unit_blocks > 1 ? fitted["direct_lone_steps"] : 0;
     return work;
 }

@@ -32,6 +32,7 @@ public:
         kernel.define_index("most_work_ranges", tiling_.work_ranges);
         kernel.define_flag("on_lines", tiling_.on_lines);
         kernel.define("resident_blocks", resident_blocks());
+        kernel.define_flag("quads", schedule_.quads);
         kernel.define("passes", schedule_.passes);
         kernel.define_flag("staggered", tiling_.staggered);
         kernel.define("thread_group_m", tiling_.thread_group_m);
@@ -117,6 +118,7 @@ private:
         kernel.define_type("Index", fits_narrow_index() ? "u32" : "u64");
         kernel.define_type("Reduction", fmt::format("PartialSums<{}>", tiling_.width));
         kernel.define_index("m", problem.m);
+        kernel.define_flag("variable_batch", setting_.constraints.variable_batch);
         kernel.define_index("n", problem.n);
         kernel.define_index("k", problem.k);
         define_weights(kernel);
@@ -139,11 +141,24 @@ private:
 
 Lowered lower(const Problem& problem, const Constraints& constraints, const Device& device, const Split& split,
               const Schedule& schedule) {
+    if (schedule.tile_m > std::max<u64>(problem.m, 1)) {
+        refuse("schedule: its tile_m is above m");
+    }
     const Setting setting(problem, constraints, device);
     const Tiling tiling = tile(setting, split, schedule);
     Lowered lowered = lower_split(Lowering(setting, schedule, tiling), tiling, schedule.finish, constraints, device);
     if (tiling.on_demand) {
         lowered.workspace.regions.push_back({"tickets", 0, tiling.workspace_bytes, true, "one u32"});
+    }
+    return lowered;
+}
+
+// Tiles are numbered along m first, so the grid stays whole; a block whose rows do not exist ends at once.
+Lowered lower_for_batch(const Problem& problem, const Constraints& constraints, const Device& device,
+                        const Split& split, const Schedule& schedule, u64 m) {
+    Lowered lowered = lower(problem, constraints, device, split, schedule);
+    for (Launch& launch : lowered.launches) {
+        launch.append(m);
     }
     return lowered;
 }

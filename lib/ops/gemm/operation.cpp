@@ -43,6 +43,9 @@ FieldList<Schedule> schedule_fields() {
         FieldOf("feed", &Schedule::mainloop, "the mainloop (default: staged)").printed_unless_default(),
         FieldOf("blocks", &Schedule::blocks, "with experts: the most blocks, which take the tiles in turn")
             .printed_unless_default(),
+        FieldOf("quads", &Schedule::quads,
+                "with no matrix unit: four neighbouring lanes share rows of x and w in pairs")
+            .printed_unless_default(),
         FieldOf("passes", &Schedule::passes, "in which a direct mainloop takes its rows of w (default: 1)")
             .printed_unless_default(),
     };
@@ -105,6 +108,7 @@ const OperationType& operation_type(std::type_identity<Problem> /*tag*/) {
         .examples = examples,
         .describe = describe,
         .axis = SplitAxis<Problem>{.length = split_length, .tiles = tiles_of, .tile = tile_of},
+        .batch = BatchAxis<Problem>{.size = batch_of, .resized = with_batch, .lower = lower_for_batch},
         .describe_schedule = describe_tiles,
         .infer = infer,
     });

@@ -12,6 +12,7 @@ struct Pipeline {
     u64 threads = 0;
     u64 stage_bytes = 0;  ///< The most that a step takes.
     u64 flight_bytes = 0; ///< What a compute unit should have in flight.
+    bool quads = false;
 };
 
 /// Sets the matrix unit, block size, slices, step and unroll of a schedule that has its tile. Each compute unit will

@@ -29,4 +29,14 @@ std::vector<Candidate> candidates(const Problem& problem, const Constraints& con
 Lowered lower(const Problem& problem, const Constraints& constraints, const Device& device, const Split& split,
               const Schedule& schedule);
 
+inline u64 batch_of(const Problem& problem) { return problem.m; }
+inline Problem with_batch(Problem problem, u64 m) {
+    problem.m = m;
+    return problem;
+}
+
+/// For a call on `m` tokens, at most the problem's.
+Lowered lower_for_batch(const Problem& problem, const Constraints& constraints, const Device& device,
+                        const Split& split, const Schedule& schedule, u64 m);
+
 } // namespace splitplan::gemm

@@ -11,6 +11,7 @@ namespace {
 
 constexpr Pipeline usual_pipeline{usual_block_size, 40 << 10, 80 << 10};
 constexpr Pipeline usual_group_pipeline{in_groups, 36 << 10, 200 << 10};
+constexpr Pipeline usual_quad_pipeline{usual_block_size, 56 << 10, 100 << 10, true};
 constexpr auto pipelines = std::to_array<Pipeline>({
     usual_pipeline,
     {256, 64 << 10, 64 << 10},
@@ -18,6 +19,8 @@ constexpr auto pipelines = std::to_array<Pipeline>({
     {256, 56 << 10, 140 << 10},
     {128, 20 << 10, 80 << 10},
     {512, 52 << 10, 100 << 10},
+    usual_quad_pipeline,
+    {128, 28 << 10, 80 << 10, true},
     usual_group_pipeline,
     {in_groups, 56 << 10, 200 << 10},
     {in_groups, 26 << 10, 120 << 10},
@@ -46,9 +49,12 @@ class StagedSearch {
 public:
     explicit StagedSearch(CandidateList& list)
         : list_(list), setting_(list.setting), first_(std::ssize(list.listed)),
-          may_group_(has_wgmma(setting_.device, setting_.problem.dtype) && setting_.piece_of(setting_.problem.k) != 0 &&
+          may_group_(has_wgmma(setting_.device, setting_.problem.dtype) &&
+                     setting_.piece_of(setting_.problem.k, {.matrix = MatrixUnit::wgmma}) != 0 &&
                      !setting_.weights.is_quantised() && !setting_.constraints.batch_invariant &&
-                     !setting_.constraints.block_size) {}
+                     !setting_.constraints.block_size),
+          may_use_quads_(setting_.problem.dtype == DType::f32 && has_async_copies(setting_.device) &&
+                         !setting_.constraints.batch_invariant) {}
 
     void run() {
         // Smaller tiles read x and w more often, which pays only if they make the blocks that are lacking.
@@ -73,6 +79,22 @@ private:
 
     [[nodiscard]] bool usually_groups(u64 tile_m) const { return may_group_ && tile_m >= usual_group_tile_m; }
 
+    [[nodiscard]] u64 widest_tile(u64 tile_m) const {
+        if (tile_m > largest_tile_m || setting_.weights.is_quantised()) {
+            return 2 * largest_tile_n;
+        }
+        return usually_groups(tile_m) ? largest_group_tile_n : largest_tile_n;
+    }
+
+    [[nodiscard]] bool suits_quads(u64 tile_m) const { return may_use_quads_ && tile_m > most_lane_rows; }
+
+    [[nodiscard]] bool suits(const Pipeline& pipeline, u64 tile_m) const {
+        if (pipeline.threads == in_groups) {
+            return may_group_;
+        }
+        return tile_m <= largest_tile_m && (!pipeline.quads || suits_quads(tile_m));
+    }
+
     /// A thread that writes several outputs of a large tile can do so in one store, if the tile holds whole fours.
     [[nodiscard]] u64 even_tile_n(u64 tile_m, u64 tiles_n) const {
         const u64 tile_n = ceil_div(list_.n, tiles_n);
@@ -86,9 +108,7 @@ private:
         // Whole tiles, as many for each compute unit.
         for (const u64 halves : {1U, 2U, 4U, 8U}) {
             schedule.tile_n = even_tile_n(tile_m, std::max<u64>(list_.units * halves / 2 / tiles_m, 1));
-            if (schedule.tile_n <= (tile_m > largest_tile_m || setting_.weights.is_quantised() ? 2 * largest_tile_n
-                                    : usually_groups(tile_m)                                   ? largest_group_tile_n
-                                                                                               : largest_tile_n) &&
+            if (schedule.tile_n <= widest_tile(tile_m) &&
                 (halves <= 2 ? schedule.tile_n >= least_tile_n || list_.listed.empty()
                              : 4 * schedule.tile_n >= 3 * tile_m)) {
                 add_cut(list_.split_k(1), schedule);
@@ -133,6 +153,9 @@ private:
             schedule.finish = list_.usual_finish(split, schedule);
             list_.add(split,
                       fitted(usually_groups(schedule.tile_m) ? usual_group_pipeline : usual_pipeline, split, schedule));
+            if (suits_quads(schedule.tile_m)) {
+                list_.add(split, fitted(usual_quad_pipeline, split, schedule));
+            }
         }
     }
 
@@ -162,7 +185,7 @@ private:
             }
             const std::ptrdiff_t first = std::ssize(listed);
             for (const Pipeline& pipeline : pipelines) {
-                if (pipeline.threads == in_groups ? !may_group_ : cut.schedule.tile_m > largest_tile_m) {
+                if (!suits(pipeline, cut.schedule.tile_m)) {
                     continue;
                 }
                 const Schedule schedule = fitted(pipeline, cut.split, cut.schedule);
@@ -184,6 +207,7 @@ private:
     const Setting& setting_;
     std::ptrdiff_t first_; ///< Of this search's candidates in the list.
     bool may_group_;
+    bool may_use_quads_;
     std::vector<std::array<u64, 3>> tried_; ///< For the tile_m in hand.
 };
 

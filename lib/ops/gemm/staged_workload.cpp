@@ -1,3 +1,4 @@
+#include "lib/ops/gemm/thread_groups.hpp"
 #include "lib/ops/gemm/workloads.hpp"
 
 #include <cmath>
@@ -25,19 +26,27 @@ struct LaneWork {
         stepping =
             (schedule.matrix == MatrixUnit::wgmma ? 0 : fitted["step_instructions"]) +
             fitted["wave_barrier_instructions"] * real(schedule.block_size / setting.device.wave_size) +
-            copies * (fitted["copy_instructions"] + (tiling.is_aligned() ? 0 : fitted["shifted_copy_instructions"]));
+            copies * (fitted["copy_instructions"] +
+                      (tiling.is_aligned() ? (tiling.piece == vector_bytes ? 0 : fitted["piece_copy_instructions"])
+                                           : fitted["shifted_copy_instructions"]));
         if (schedule.matrix == MatrixUnit::wgmma) {
             adding = fitted["group_row_instructions"] * real(group_rows + tiling.thread_group_n);
         } else if (setting.by_lanes(schedule)) {
-            adding = loads * (fitted["lane_read_instructions"] +
-                              (tiling.is_aligned() ? 0 : fitted["lane_shift_instructions"])) +
-                     sums * real(vector_bytes / setting.element_bytes) * fitted["multiply_add_instructions"];
+            adding =
+                loads * (schedule.quads ? fitted["quad_read_share"] : 1) *
+                    (fitted["lane_read_instructions"] + (tiling.is_aligned() ? 0 : fitted["lane_shift_instructions"])) +
+                sums * real(vector_bytes / setting.element_bytes) * fitted["multiply_add_instructions"];
             ending = sums * fitted["lane_sum_instructions"];
+        } else if (setting.weights.is_quantised()) {
+            const ThreadGroupLimits limits(setting, schedule);
+            const double arranged = setting.weights.packed == 1 ? 0 : real(limits.step_loads(tiling.thread_group_m, 0));
+            adding = loads * fitted["matrix_read_instructions"] + arranged * fitted["arranged_read_instructions"] +
+                     decoding_instructions(setting, schedule, tiling, fitted);
+            stepping += setting.weights.has_groups() ? fitted["scale_copy_instructions"] : 0;
         } else {
             const double conflicts = tiling.is_aligned() ? 0 : real(std::gcd(setting.problem.k, u64{4}) - 1);
             adding = loads * (fitted["matrix_read_instructions"] + conflicts * fitted["bank_conflict_instructions"]) +
-                     sums * fitted["matrix_multiply_instructions"] * real(setting.staged_turn / 64) +
-                     decoding_instructions(setting, schedule, tiling, fitted);
+                     sums * fitted["matrix_multiply_instructions"];
         }
         if (schedule.matrix == MatrixUnit::wmma) {
             adding += sums * fitted["wmma_instructions"]; // A K-tile takes four multiplies for each four sums.
@@ -71,7 +80,7 @@ u64 staged_registers(const Setting& setting, const Schedule& schedule, const Til
         return further + 28 + tiling.sums * 5 / 4 + 3 * tiling.step_loads + 2 * copies;
     }
     if (setting.weights.is_quantised()) {
-        const u64 decoded = tiling.thread_group_n / 4 + tiling.scale_loads;
+        const u64 decoded = tiling.thread_group_n / 4 + tiling.scale_loads * 3 / 2;
         return further + 58 + (setting.weights.has_groups() ? 5 : 3) * tiling.sums / 2 + decoded +
                (setting.problem.experts ? 12 : 0);
     }
@@ -101,8 +110,10 @@ Workload staged_workload(const Setting& setting, const Schedule& schedule, const
     work.block_bytes = (traffic.band * traffic.x_bytes + real(schedule.tile_n) * traffic.w_bytes) * length;
     const double step_trips = grouped ? 0 : fitted["step_round_trips"];
     work.round_trips = segments * (1 + std::max(steps / in_flight - 1, 0.0) * step_trips);
+    if (in_flight == 1 && steps > 1) {
+        work.read_bytes *= 1 + (tiling.on_lines ? fitted["lone_step_overhead"] : fitted["ragged_lone_overhead"]);
+    }
     if (!tiling.on_lines) {
-        work.read_bytes *= 1 + (in_flight == 1 && steps > 1 ? fitted["ragged_lone_overhead"] : 0);
         work.block_bytes *= (1 + fitted["ragged_unit_overhead"]) *
                             (1 + (crowds_cache(work, profile) ? fitted["crowded_cache_overhead"] : 0));
     }
@@ -114,6 +125,9 @@ Workload staged_workload(const Setting& setting, const Schedule& schedule, const
                                : fitted["segment_steps"]) +
                       fitted["wave_steps"] * real(schedule.block_size / profile.device.wave_size) +
                       (steps > 1 ? fitted["refill_steps"] : 0);
+    if (setting.weights.is_quantised() && resident == 1 && !tiling.staggered) {
+        work.tail_steps += fitted["decoding_step_steps"] * (steps - 1);
+    }
     return work;
 }
 

@@ -52,7 +52,11 @@ std::string_view check_direct_step(const Schedule& schedule, const ThreadGroupLi
 
 ThreadGroupLimits::ThreadGroupLimits(const Setting& setting, const Schedule& schedule) : run(setting.k_tile) {
     if (setting.by_lanes(schedule)) {
-        parts_m = ceil_div(schedule.tile_m, most_lane_rows);
+        unit_m = unit_n = schedule.quads ? 2 : 1;
+        sharing_lanes = unit_m * unit_n;
+        lanes *= sharing_lanes;
+        run_vectors *= unit_m; // Two lanes read each.
+        parts_m = ceil_div(schedule.tile_m, most_lane_rows * unit_m);
         return;
     }
     sharing_lanes = lanes = setting.device.wave_size;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr u64 max_merge_lanes = 32;
 constexpr u64 layers_per_lane = 4;
-constexpr u64 least_coalesced_outputs = 4096;
+constexpr u64 most_scattered_outputs = 4096;
 
 std::string_view check_schedule(const Setting& setting, const Schedule& schedule) {
     const Device& device = setting.device;
@@ -28,7 +28,9 @@ std::string_view check_schedule(const Setting& setting, const Schedule& schedule
     const auto suits = [](u64 tile, u64 length) {
         return tile != 0 && tile <= std::clamp<u64>(length, 1, max_tile_rows);
     };
-    if (!suits(schedule.tile_m, setting.problem.m) || !suits(schedule.tile_n, setting.problem.n)) {
+    // A batch may be priced under the schedule of a larger one.
+    const u64 most_m = setting.constraints.variable_batch ? max_tile_rows : setting.problem.m;
+    if (!suits(schedule.tile_m, most_m) || !suits(schedule.tile_n, setting.problem.n)) {
         return "schedule: its tile_m and tile_n are not from 1 to 512, or are above m and n";
     }
     if (schedule.unroll == 0 || schedule.unroll > max_unroll) {
@@ -37,6 +39,9 @@ std::string_view check_schedule(const Setting& setting, const Schedule& schedule
     const bool may_pass = schedule.mainloop == Mainloop::direct && setting.weights.is_quantised();
     if (schedule.passes == 0 || schedule.passes > (may_pass ? max_passes : 1)) {
         return "schedule: its passes are not 1, or up to 4 for a direct mainloop on quantised weights";
+    }
+    if (schedule.quads && (!setting.by_lanes(schedule) || schedule.mainloop != Mainloop::staged)) {
+        return "schedule: quads take a staged mainloop, no matrix unit, and weights that are not quantised";
     }
     if (schedule.sharing == Sharing::across_tiles && !setting.may_share()) {
         return "sharing: across_tiles does not suit experts, or this policy and these constraints; use per_tile";
@@ -47,21 +52,16 @@ std::string_view check_schedule(const Setting& setting, const Schedule& schedule
     return {};
 }
 
-kernels::RoutingLayout routing_layout(const Problem& problem, const Schedule& schedule) {
-    return {narrow(problem.experts.value_or(0)), narrow(problem.m), narrow(problem.top_k.value_or(1)),
-            narrow(schedule.tile_m)};
-}
-
-/// Pieces of less than a vector are staged only by asynchronous copies, and only if each thread has few enough.
+/// Pieces of less than a vector are staged only if each thread has few enough.
 u64 usable_piece(const Setting& setting, const Schedule& schedule, u64 starts) {
-    const u64 piece = setting.piece_of(starts);
+    const u64 piece = setting.piece_of(starts, schedule);
     if (piece == 0 || piece == vector_bytes || schedule.mainloop == Mainloop::direct) {
         return piece;
     }
     const u64 row_pieces = schedule.step * setting.element_bytes / piece;
     const u64 pass_rows = schedule.block_size / row_pieces;
     const bool suits =
-        has_async_copies(setting.device) && schedule.block_size % row_pieces == 0 &&
+        schedule.block_size % row_pieces == 0 &&
         ceil_div(schedule.tile_m, pass_rows) + ceil_div(schedule.tile_n, pass_rows) <= max_pieces_per_step;
     return suits ? piece : 0;
 }
@@ -69,7 +69,7 @@ u64 usable_piece(const Setting& setting, const Schedule& schedule, u64 starts) {
 std::string_view cut_line(const Setting& setting, const Split& split, const Schedule& schedule, Tiling& tiling) {
     const Problem& problem = setting.problem;
     const bool shared = schedule.sharing == Sharing::across_tiles;
-    const u64 bands = problem.experts ? routing_layout(problem, schedule).bands : ceil_div(problem.m, schedule.tile_m);
+    const u64 bands = problem.experts ? setting.routing_layout(schedule).bands : ceil_div(problem.m, schedule.tile_m);
     tiling.tiles = saturating_multiply(bands, ceil_div(problem.n, schedule.tile_n));
     const CutPerItem own(split, problem.k);
     const u64 pitch = shared ? shared_pitch(setting) : own.pitch;
@@ -114,8 +114,7 @@ u64 overread_bytes(const kernels::StageLayout& stage, const Schedule& schedule, 
 }
 
 /// The routing follows all else, after a vector for tickets.
-void place_routing(const Problem& problem, const Schedule& schedule, Tiling& tiling) {
-    const kernels::RoutingLayout routing = routing_layout(problem, schedule);
+void place_routing(const kernels::RoutingLayout& routing, Tiling& tiling) {
     const auto end_of = [&](u64 bytes) {
         return ceil_multiple(std::max<u64>(bytes, routing.scratch_bytes), vector_bytes) + vector_bytes;
     };
@@ -153,7 +152,7 @@ std::string_view plan_stages(const Setting& setting, const Schedule& schedule, T
                                    narrow(tiling.thread_group_n), narrow(tiling.layer_lanes));
     tiling.shared_bytes = std::max(staged_bytes, layers * sums.layer_floats * sizeof(float) + vector_bytes);
     if (setting.problem.experts) {
-        place_routing(setting.problem, schedule, tiling);
+        place_routing(setting.routing_layout(schedule), tiling);
     }
     return tiling.shared_bytes > setting.device.max_shared_bytes
                ? "schedule: it takes more shared memory than the device has"
@@ -169,7 +168,9 @@ std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Ti
                                                             : std::min(std::bit_ceil(outputs_per_thread), widest_state);
     if (schedule.matrix == MatrixUnit::wgmma) {
         // Its lanes hold pairs, which those of a small tile store themselves.
-        tiling.width = schedule.tile_m * schedule.tile_n >= least_coalesced_outputs ? widest_state : 2;
+        tiling.width = schedule.tile_n >= group_rows && schedule.tile_m * schedule.tile_n > most_scattered_outputs
+                           ? widest_state
+                           : 2;
     }
     tiling.states = schedule.tile_m * ceil_div(schedule.tile_n, tiling.width);
     const u64 fewest_lanes =
@@ -200,44 +201,6 @@ std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Ti
 }
 
 } // namespace
-
-Setting::Setting(const Problem& planned, const Constraints& asked, const Device& target)
-    : problem(planned), constraints(asked), device(target), weights(planned), element_bytes(size_of(planned.dtype)),
-      vector_weights(weights.weights_in(vector_bytes)), k_tile(weights.weights_in(kernels::k_tile_bytes)),
-      staged_turn(weights.is_quantised() ? weights.weights_in(kernels::run_bytes) : k_tile),
-      chosen(chosen_experts(planned)) {
-    if (device.wave_size != 32 && device.wave_size != 64) {
-        refuse("device: gemm needs waves of 32 or 64 lanes, and {} has {}; use another device", device.name,
-               device.wave_size);
-    }
-}
-
-bool Setting::may_share() const { return leaves_chunks_free(constraints) && !problem.experts; }
-
-u64 Setting::piece_of(u64 positions) const {
-    if (positions % vector_weights == 0) {
-        return vector_bytes;
-    }
-    const u64 piece = std::gcd(positions, vector_weights) * element_bytes;
-    return piece >= 4 && !weights.is_quantised() ? piece : 0;
-}
-
-kernels::StageLayout Setting::stage_layout(const Schedule& schedule) const {
-    const u64 scale_bytes = weights.has_groups() ? weights.scale_bytes(schedule.step) : 0;
-    return {narrow(schedule.tile_m),
-            narrow(schedule.tile_n),
-            narrow(weights.group_rows),
-            {narrow(weights.bytes(schedule.step)), narrow(schedule.step * element_bytes), narrow(scale_bytes)},
-            schedule.matrix == MatrixUnit::wgmma};
-}
-
-// Where an expert's choices overflow a band, its last one is half full.
-u64 Setting::usual_bands(u64 tile_m) const {
-    if (!problem.experts || problem.m <= tile_m) {
-        return ceil_div(problem.m, tile_m) * chosen;
-    }
-    return std::max(chosen, rows_of_y(problem) / tile_m + chosen / 2);
-}
 
 Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule) {
     Tiling tiling;

@@ -30,7 +30,7 @@ struct Traffic {
     [[nodiscard]] double bytes_per_position() const { return x_rows * x_bytes + w_rows * w_bytes; }
 };
 
-/// A lane's instructions in one turn, beyond those that 16-bit weights take.
+/// A lane's instructions to decode, multiply and scale its quantised weights of one turn.
 double decoding_instructions(const Setting& setting, const Schedule& schedule, const Tiling& tiling, Fitted fitted);
 
 inline u64 count_segments(const Schedule& schedule, const Tiling& tiling) {

@@ -75,6 +75,16 @@ TEST_CASE("gemm: one plan takes any routing: even, all on one expert, repeated, 
                   }));
 }
 
+TEST_CASE("gemm: few choices find their bands by a vote, also where one expert has more than a band holds") {
+    const Plan plan = make_plan(Problem{.operation = routed_product(3, 12, true)}, target().profile);
+    std::vector<double> ids(36, 1);
+    check_routing(plan, ids);
+    ids[0] = ids[33] = 4;
+    ids[7] = ids[35] = -2;
+    ids[20] = 0;
+    check_routing(plan, ids);
+}
+
 TEST_CASE("gemm: a lone token's choices may each have a row of x, and outnumber the experts") {
     check_routing(make_plan(Problem{.operation = routed_product(1, 6, true)}, target().profile), {2, 7, 0, 2, -1, 4});
 }

@@ -63,9 +63,28 @@ TEST_CASE("gemm: a direct mainloop takes segments that end anywhere in a vector"
 
 TEST_CASE("gemm: rows that start on 8 or 4 bytes are read in pieces of that size") {
     const gemm::Schedule direct{.tile_m = 3, .tile_n = 8, .block_size = 128, .slices = 2, .unroll = 2};
-    const gemm::Schedule staged{Sharing::per_tile, MatrixUnit::portable, 5, 9, 64, 2, 64, 2, Finish::none};
+    const gemm::Schedule staged{Sharing::per_tile, MatrixUnit::portable, 5, 9, 64, 2, 128, 2, Finish::none};
     check_aligned_and_not(
-        {direct_plan({3, 11, 628, DType::f16}, 628, direct), plan_of({5, 11, 203, DType::f32}, 203, staged)});
+        {direct_plan({3, 11, 628, DType::f16}, 628, direct), plan_of({5, 11, 204, DType::f16}, 204, staged)});
+}
+
+TEST_CASE("gemm: quads of lanes share rows whose number is odd") {
+    const gemm::Schedule schedule{
+        .tile_m = 19, .tile_n = 13, .block_size = 256, .slices = 2, .step = 64, .unroll = 2, .quads = true};
+    check_aligned_and_not({plan_of({23, 20, 204, DType::f32}, 204, schedule)});
+}
+
+TEST_CASE("gemm: with variable_batch a call may have any number of tokens up to m") {
+    const Device& device = target().profile.device;
+    const MatrixUnit matrix = matrix_unit_of(device, DType::f16);
+    const auto check = [&](const gemm::Problem& product, u64 chunk, const gemm::Schedule& schedule) {
+        const Split split{product.k, ceil_div(product.k, chunk), chunk, product.k};
+        check_batches(make_plan(Problem{.constraints = {.variable_batch = true}, .operation = product}, device,
+                                {split, schedule}));
+    };
+    check({19, 20, 201}, 128, {Sharing::per_tile, matrix, 8, 16, 64, 1, 64, 2, Finish::second_launch});
+    check({.m = 6, .n = 9, .k = 100, .dtype = DType::f32, .experts = 3, .top_k = 2}, 64,
+          {Sharing::per_tile, MatrixUnit::portable, 4, 4, 64, 2, 64, 1, Finish::single_launch, Mainloop::direct, 5});
 }
 
 TEST_CASE("gemm: wgmma is right at every width, and under every finish") {

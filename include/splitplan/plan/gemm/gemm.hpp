@@ -35,15 +35,16 @@ struct Schedule {
     u64 unroll = 0; ///< Steps in flight.
     Finish finish = Finish::none;
     Mainloop mainloop = Mainloop::staged;
-    u64 blocks = 0; ///< With experts: the most that are launched. They take the tiles in turn.
-    u64 passes = 1; ///< In which a thread group of a direct mainloop takes its rows of w.
+    u64 blocks = 0;     ///< With experts: the most that are launched. They take the tiles in turn.
+    u64 passes = 1;     ///< In which a thread group of a direct mainloop takes its rows of w.
+    bool quads = false; ///< With no matrix unit: whether a thread group is 32 lanes, and not 8.
 
     bool operator==(const Schedule&) const = default;
 };
 
 struct Problem {
     using Schedule = gemm::Schedule;
-    static constexpr u64 revision = 3;
+    static constexpr u64 revision = 4;
 
     u64 m = 0;
     u64 n = 0;
