@@ -4,6 +4,7 @@
 import argparse
 import ctypes
 import json
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -57,7 +58,11 @@ def pytorch_chain_us(stopwatch: Stopwatch, links: list[Link]) -> float:
     """Each problem takes the fastest of PyTorch's eager calls for it."""
 
     def fastest(link: Link) -> Call:
-        return min(link.work.peers(compiled=False).values(), key=lambda peer: stopwatch.time_us(peer, link.inputs, 3))
+        peers = link.work.peers(compiled=False) | link.work.unchecked_peers()
+        peers.pop("cub", None)
+        if not peers:
+            sys.exit(f"PyTorch has no call for {link.work.problem['name']}; list the step with no --page-size")
+        return min(peers.values(), key=lambda peer: stopwatch.time_us(peer, link.inputs, 3))
 
     return chain_us(stopwatch, links, [partial(link.run_peer, fastest(link)) for link in links])
 
