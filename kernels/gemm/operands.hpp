@@ -30,14 +30,14 @@ public:
 
     XRows x;
     WRows w;
-    ScaleRows scales;
+    ScaleRows scales{};
 
     SPLITPLAN_FN TileOperands(const GemmParameters<Config>& parameters, const Place& place, Index position)
         : x(place.x_rows(parameters, position)),
           w{parameters.w + (u64{place.expert} * Config::n + place.columns.first) * WRows::length +
                 position / Config::packed,
             parameters.w + matrices * Config::n * WRows::length},
-          scales{}, rows_before_(static_cast<u32>(place.columns.first % Config::group_rows)) {
+          rows_before_(static_cast<u32>(place.columns.first % Config::group_rows)) {
         if constexpr (is_quantised<Config>) {
             const u64 first = place.expert * scale_rows + place.columns.first / Config::group_rows;
             scales = {parameters.scales() + first * ScaleRows::length + (has_groups<Config> ? position / group : 0),

@@ -71,9 +71,10 @@ public:
     }
 
     /// Scale `number + ahead` of a row's step, where `ahead` is a constant.
-    [[nodiscard]] SPLITPLAN_FN Vector<Scale, 1> read(u8* stage, u32 row, u32 number, u32 ahead) const {
+    [[nodiscard]] SPLITPLAN_FN Vector<Scale, 1> read(const u8* stage, u32 row, u32 number, u32 ahead) const {
         const u32 own = row * pitch + lead_of(row) + number * u32{sizeof(Scale)};
-        return Vector<Scale, 1>::at(reinterpret_cast<const Scale*>(row_in(stage, 0) + own) + ahead);
+        return Vector<Scale, 1>::at(reinterpret_cast<const Scale*>(stage + stage_layout<Config>.scales_offset + own) +
+                                    ahead);
     }
 
 private:

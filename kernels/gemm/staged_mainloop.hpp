@@ -52,7 +52,7 @@ private:
     /// One turn at a K-tile, which is `ahead` positions past the slice's first.
     struct Turn {
         const StagedMainloop& mainloop;
-        u8* stage;
+        const u8* stage;
         u32 ahead, turn;
 
         static SPLITPLAN_FN u32 first() { return ThreadGroup<Config>::slice() * k_tile; }
@@ -174,7 +174,7 @@ private:
         }
     }
 
-    SPLITPLAN_FN void add_step(u8* stage, Index done, Sums& sums) const {
+    SPLITPLAN_FN void add_step(const u8* stage, Index done, Sums& sums) const {
         if (!ThreadGroup<Config>::has_outputs()) {
             return;
         }

@@ -116,13 +116,20 @@ double least_us(const Workload& work, const Profile& profile) {
 }
 
 double estimate_us(const MergeWork& work, const Profile& profile) {
-    if (work.finish == Finish::none) {
-        return 0;
-    }
     const Costs& costs = profile.costs;
+    double fixed_us = 0;
+    switch (work.finish) {
+    case Finish::none:
+        return 0;
+    case Finish::single_launch:
+        fixed_us = costs.single_launch_us;
+        break;
+    case Finish::second_launch:
+        fixed_us = costs.second_launch_us;
+        break;
+    }
     const Fitted fitted(profile);
-    return (work.finish == Finish::single_launch ? costs.single_launch_us : costs.second_launch_us) +
-           (work.round_trips - 1) * costs.merge_round_us +
+    return fixed_us + (work.round_trips - 1) * costs.merge_round_us +
            fitted["merge_step_slowdown"] * work.tail_steps * costs.step_us +
            fitted["gather_slowdown"] * transfer_us(work.block_bytes, costs.unit_gbs) +
            fitted["scatter_slowdown"] * transfer_us(work.total_bytes, costs.write_gbs);

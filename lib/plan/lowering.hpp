@@ -7,6 +7,14 @@
 
 namespace splitplan {
 
+/// The lanes' places in a matrix tile are known only for these.
+inline void require_matrix_wave(const Device& device, std::string_view operation) {
+    if (device.wave_size != 32 && device.wave_size != 64) {
+        refuse("device: {} needs waves of 32 or 64 lanes, and {} has {}; use another device", operation, device.name,
+               device.wave_size);
+    }
+}
+
 /// A launch of one-dimensional blocks, whose kernel is told its `wave` and `block`.
 inline Launch launch_of(Kernel kernel, const Device& device, u64 blocks, u64 threads) {
     kernel.define("wave", device.wave_size);

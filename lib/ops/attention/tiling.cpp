@@ -1,5 +1,6 @@
 #include "lib/ops/attention/tiling.hpp"
 
+#include "lib/plan/lowering.hpp"
 #include "lib/plan/sharing.hpp"
 
 #include <bit>
@@ -141,10 +142,7 @@ std::string check_room(const Setting& setting, const Schedule& schedule, const T
 
 Setting::Setting(const Problem& planned, const Constraints& asked, const Device& target)
     : problem(planned), constraints(asked), device(target), longest(split_length(planned)) {
-    if (device.wave_size != 32 && device.wave_size != 64) {
-        refuse("device: attention needs waves of 32 or 64 lanes, and {} has {}; use another device", device.name,
-               device.wave_size);
-    }
+    require_matrix_wave(device, "attention");
     if (problem.kv_lens && !problem.device_lengths) {
         ragged = std::ranges::adjacent_find(*problem.kv_lens, std::not_equal_to{}) != problem.kv_lens->end();
     }

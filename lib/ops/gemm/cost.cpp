@@ -63,23 +63,28 @@ MergeWork merge_work(const Schedule& schedule, const Tiling& tiling, const Profi
     const Fitted fitted(profile);
     MergeWork merge;
     merge.finish = schedule.finish;
-    if (schedule.finish == Finish::none) {
-        return merge;
-    }
     const double segment_bytes = real(schedule.tile_m * schedule.tile_n * sizeof(float));
-    merge.round_trips = real(ceil_div(tiling.most_segments, tiling.merge_lanes * partials_per_lane));
-    merge.tail_steps = std::countr_zero(tiling.merge_lanes);
-    if (schedule.finish == Finish::single_launch) {
+    const auto rounds = [&] { return real(ceil_div(tiling.most_segments, tiling.merge_lanes * partials_per_lane)); };
+    const double shuffles = std::countr_zero(tiling.merge_lanes);
+    switch (schedule.finish) {
+    case Finish::none:
+        return merge;
+    case Finish::single_launch: {
         const double unit_blocks = real(tiling.blocks) / real(profile.device.compute_units);
-        merge.round_trips *= real(ceil_div(tiling.states * tiling.merge_lanes, schedule.block_size)) *
-                             (1 + (schedule.sharing == Sharing::across_tiles ? fitted["across_merge_slowdown"] : 0));
+        merge.round_trips = rounds() * real(ceil_div(tiling.states * tiling.merge_lanes, schedule.block_size)) *
+                            (1 + (schedule.sharing == Sharing::across_tiles ? fitted["across_merge_slowdown"] : 0));
         merge.block_bytes = fitted["flagged_partial_share"] * 2 * segment_bytes * real(tiling.most_segments) *
                             (1 + fitted["turn_merge_share"] * unit_blocks);
-        merge.tail_steps += fitted["flagged_merge_steps"] + fitted["ticket_steps"] * std::max(unit_blocks - 1, 0.0);
-    } else {
-        merge.tail_steps *= fitted["plain_shuffle_steps"];
+        merge.tail_steps =
+            shuffles + fitted["flagged_merge_steps"] + fitted["ticket_steps"] * std::max(unit_blocks - 1, 0.0);
+        break;
+    }
+    case Finish::second_launch:
+        merge.round_trips = rounds();
+        merge.tail_steps = shuffles * fitted["plain_shuffle_steps"];
         merge.total_bytes = fitted["plain_partial_share"] * segment_bytes * real(count_segments(schedule, tiling)) *
-                            (1 + fitted["scattered_partial_share"] * std::countr_zero(tiling.merge_lanes));
+                            (1 + fitted["scattered_partial_share"] * shuffles);
+        break;
     }
     const u64 loads = std::min(ceil_div(tiling.most_segments, tiling.merge_lanes), partials_per_lane);
     merge.tail_steps += fitted["merge_load_steps"] * real(loads * tiling.width);

@@ -1,5 +1,6 @@
 #include "lib/ops/gemm/setting.hpp"
 
+#include "lib/plan/lowering.hpp"
 #include "lib/plan/sharing.hpp"
 
 #include <numeric>
@@ -11,10 +12,7 @@ Setting::Setting(const Problem& planned, const Constraints& asked, const Device&
       vector_weights(weights.weights_in(vector_bytes)), k_tile(weights.weights_in(kernels::k_tile_bytes)),
       staged_turn(weights.is_quantised() ? weights.weights_in(kernels::run_bytes) : k_tile),
       chosen(chosen_experts(planned)) {
-    if (device.wave_size != 32 && device.wave_size != 64) {
-        refuse("device: gemm needs waves of 32 or 64 lanes, and {} has {}; use another device", device.name,
-               device.wave_size);
-    }
+    require_matrix_wave(device, "gemm");
 }
 
 bool Setting::may_share() const { return leaves_chunks_free(constraints) && !problem.experts; }

@@ -236,18 +236,26 @@ double Scorer::partial_share(bool flagged) const {
 }
 
 MergeWork Scorer::describe_merge(const Split& split, const Schedule& schedule, const Tiling& tiling) const {
-    if (schedule.finish == Finish::none) {
+    u64 thread_groups = 0;
+    u64 outputs = 0; // That one block merges.
+    switch (schedule.finish) {
+    case Finish::none:
         return {};
+    case Finish::single_launch:
+        thread_groups = schedule.block_size / tiling.merge_lanes;
+        outputs = tiling.tile_outputs;
+        break;
+    case Finish::second_launch:
+        thread_groups = outputs = tiling.merge_block_size / tiling.merge_lanes;
+        break;
     }
-    const bool single = schedule.finish == Finish::single_launch;
-    const u64 thread_groups = (single ? schedule.block_size : tiling.merge_block_size) / tiling.merge_lanes;
-    const u64 outputs = std::min(single ? tiling.tile_outputs : thread_groups, setting_.geometry.outputs);
+    outputs = std::min(outputs, setting_.geometry.outputs);
     const u64 in_flight = kernels::partials_in_flight(tiling.state_bytes);
     return {.finish = schedule.finish,
             .round_trips =
                 real(ceil_div(outputs, thread_groups) * ceil_div(split.splits, in_flight * tiling.merge_lanes)),
             .block_bytes = real(outputs) * real(split.splits * tiling.partial_bytes),
-            .total_bytes = partial_share(single) * real(tiling.workspace_bytes),
+            .total_bytes = partial_share(schedule.finish == Finish::single_launch) * real(tiling.workspace_bytes),
             .tail_steps = steps_over(std::min(tiling.merge_lanes, std::bit_ceil(split.splits))) +
                           fitted_["merge_load_steps"] * real(ceil_div(split.splits, tiling.merge_lanes)) +
                           (tiling.merge_lanes > setting_.device.wave_size ? fitted_["merge_barrier_steps"] : 0)};
