@@ -60,7 +60,7 @@ private:
             // Two terms give the same sum in either order, so one of them need not be read.
             const u32 first = parts == 2 ? thread ^ Config::wave : thread & ~((parts - 1) * Config::wave);
             SPLITPLAN_UNROLL
-            for (int at = 0; at < tiles * (parts == 2 ? 1 : parts); ++at) {
+            for (int at = 0; at < tiles * int{parts == 2 ? 1 : parts}; ++at) {
                 const int part = at / tiles;
                 const Floats<4> term = exchange[at % tiles * Config::block + first + part * Config::wave];
                 SPLITPLAN_UNROLL

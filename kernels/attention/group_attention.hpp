@@ -21,8 +21,9 @@ public:
         : parameters_(parameters), task_(task) {}
 
     SPLITPLAN_FN void attend() const {
-        const u32 group = Pipeline::group();
-        if (group < Role::value_groups) {
+        if constexpr (!has_group_multiply) {
+            fail_launch(); // nvcc also builds an emitted file for later GPUs, which have no `wgmma`.
+        } else if (const u32 group = Pipeline::group(); group < Role::value_groups) {
             sum_values(group);
         } else {
             weigh_keys(group - Role::value_groups);

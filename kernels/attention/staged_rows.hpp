@@ -135,9 +135,9 @@ private:
         for (int number = 0; number < lane_rows; ++number) {
             const u8* const from = first + Input::offset(sources[number]);
             const LaneIndex row{number * rows_at_once, copier / row_lanes};
-            const bool has_row = row.common + rows_at_once <= Rows || row.common + row.own < Rows;
+            const bool has_row = row.common + rows_at_once <= int{Rows} || row.common + row.own < Rows;
             SPLITPLAN_UNROLL
-            for (int slot = 0; slot < row_slots; ++slot) {
+            for (int slot = 0; slot < int{row_slots}; ++slot) {
                 const int vector = slot * row_lanes;
                 if (has_row && (vector + row_lanes <= row_vectors || vector + own < row_vectors)) {
                     copies.template start<Kind>(number * row_slots + slot, place(row, {vector, own}),

@@ -80,6 +80,8 @@ SPLITPLAN_FN void prefetch(const void* /*address*/) {}
 SPLITPLAN_FN void prefetch_sector(const void* /*address*/) {}
 SPLITPLAN_FN void prefetch_bytes(const u8* /*first*/, u32 /*bytes*/) {}
 
+SPLITPLAN_FN void fail_launch() { __builtin_trap(); }
+
 SPLITPLAN_FN u64 load_relaxed(const u64* address) {
     return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }

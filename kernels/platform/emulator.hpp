@@ -110,6 +110,9 @@ inline void prefetch_bytes(const u8* first, u32 bytes) {
     prefetch(first + bytes - 1);
 }
 
+/// Ends the launch with an error.
+inline void fail_launch() { __builtin_trap(); }
+
 /// Relaxed atomics that are coherent across the whole device.
 inline u64 load_relaxed(const u64* address) { return *address; }
 inline void store_relaxed(u64* address, u64 value) { *address = value; }

@@ -126,9 +126,7 @@ private:
 #undef SPLITPLAN_START_STAGED_OF
 #undef SPLITPLAN_START
 
-#elif defined(__HIP__) || defined(__CUDACC__)
-
-#else
+#elif !defined(__HIP__) && !defined(__CUDACC__)
 
 /// Four waves from a multiple of four must make each call. Here the right operand is read as late as it may be, so
 /// that one that is overwritten too soon gives a wrong result.

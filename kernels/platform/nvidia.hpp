@@ -91,6 +91,8 @@ SPLITPLAN_FN void prefetch_bytes([[maybe_unused]] const u8* first, [[maybe_unuse
 #endif
 }
 
+SPLITPLAN_FN void fail_launch() { __trap(); }
+
 SPLITPLAN_FN u64 load_relaxed(const u64* address) {
     u64 value;
     asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(address) : "memory");

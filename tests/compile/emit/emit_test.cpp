@@ -49,6 +49,11 @@ constexpr auto problems = std::to_array<std::string_view>({
     R"({"op": "dispatch", "global": [9, 9], "local": [4, 4]})",
     R"({"op": "gemm", "m": 8, "n": 1000, "k": 4096, "dtype": "bf16"})",
     R"({"op": "gemm", "m": 48, "n": 4000, "k": 4096})",
+    R"({"op": "gemm", "m": 20, "n": 512, "k": 1024, "weight_format": "int4", "experts": 8, "top_k": 4})",
+    R"({"op": "attention", "heads": 128, "kv_heads": 1, "head_dim": 576, "v_head_dim": 512, "latent": true,
+        "batch": 8, "kv_len": 4096, "page_size": 16, "overlap": true})",
+    R"({"op": "topk", "shape": [2, 128256], "k": 50})",
+    R"({"op": "softmax", "shape": [2, 128256]})",
     R"({"op": "copy", "bytes": 100003})",
     R"({"op": "sum", "shape": [100003, 64], "axes": [0], "dtype": "f16"})",
 });

@@ -61,9 +61,9 @@ TEST_CASE("gemm: one plan takes any routing: even, all on one expert, repeated, 
     const Plan plan =
         make_plan(Problem{.operation = routed_product(35, 2, false)}, device, {{200, 2, 128, 200}, schedule});
     const auto ids_by = [](auto id_of) {
-        std::vector<double> ids;
-        for (u64 choice = 0; choice < 70; ++choice) {
-            ids.push_back(id_of(choice));
+        std::vector<double> ids(70);
+        for (u64 choice = 0; choice < ids.size(); ++choice) {
+            ids[choice] = id_of(choice);
         }
         return ids;
     };

@@ -62,9 +62,9 @@ void check_every_code(WeightFormat format, DType type, std::optional<u64> group_
         return scale_of(format, (row / layout.group_rows + 5 * group) % 256);
     };
 
-    std::vector<double> x;
+    std::vector<double> x(product.k);
     for (u64 position = 0; position < product.k; ++position) {
-        x.push_back(position % 3 == 0 ? 1 : -0.5);
+        x[position] = position % 3 == 0 ? 1 : -0.5;
     }
     std::vector<double> w(product.n * product.k / layout.packed, format == WeightFormat::int4 ? 0x88 : 0);
     std::vector<double> scales(product.n / layout.group_rows * row_scales, scale_of(format, 120).first);

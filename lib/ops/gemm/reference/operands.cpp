@@ -70,7 +70,7 @@ void Operands::read_w(u64 expert, u64 row, u64 position, std::span<double> value
     const u64 end = position + values.size();
     const u64 halves = layout_.packed - 1;
     const u64 mask = codes_.size() - 1;
-    double* value = values.data();
+    auto value = values.begin();
     while (position < end) {
         const double scale = scale_at(expert, row, position);
         const u64 stop = layout_.has_groups() ? std::min(ceil_multiple(position + 1, layout_.group_size), end) : end;
