@@ -84,7 +84,9 @@ u64 OwnKernelModel::workspace_bytes(const Split& split) const {
 
 // What a block reads at one position of the axis. It takes several batches in turn if the grid has too few blocks.
 double OwnKernelModel::position_bytes() const {
-    const double sides = std::accumulate(figures_.tile.begin(), figures_.tile.end(), 0.0);
+    const double last = figures_.tile.empty() ? 0 : real(figures_.tile.back());
+    const double sides =
+        std::accumulate(figures_.tile.begin(), figures_.tile.end(), last * (tiles_.last_side_share - 1));
     const u64 batches = std::max<u64>(ceil_div(tiles_.batches, std::max<u64>(figures_.tiles, 1)), 1);
     return real(batches) * (real(tiles_.shared_bytes) + sides * real(tiles_.bytes_each));
 }

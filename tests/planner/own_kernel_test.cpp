@@ -47,6 +47,18 @@ TEST_CASE("a plan for the user's kernel has its tiles, whole steps, and follows 
     CHECK(decoding_plan(R"("tile": "4x128", "blocks_per_cu": 2)", 33).split.splits == 1);
 }
 
+TEST_CASE("a stated kernel's blocks read quantised weights at their own width") {
+    // Eight blocks, so what one unit can read sets the time.
+    const auto estimate_us = [](std::string_view format) {
+        return plan_from(fmt::format(R"({{"op": "gemm", "m": 1, "n": 1024, "k": 65536, "tile": "1x128x4096",
+                                          "splits": 1, "weight_format": "{}"}})",
+                                     format),
+                         "h100")
+            .estimate.time_us;
+    };
+    CHECK(estimate_us("int4") < 0.4 * estimate_us("none"));
+}
+
 TEST_CASE("figures that are left out are filled in, and given ones are kept") {
     const Constraints step = decoding_plan(R"("tile": 100)").problem.constraints;
     CHECK(step.tile == std::vector<u64>{4, 100});

@@ -2,6 +2,7 @@
 #include "lib/ops/gemm/cost.hpp"
 #include "lib/ops/gemm/infer.hpp"
 #include "lib/ops/gemm/tiling.hpp"
+#include "lib/ops/gemm/weight_layout.hpp"
 #include "lib/ops/schedule_fields.hpp"
 
 namespace splitplan::gemm {
@@ -90,7 +91,9 @@ Tiles tiles_of(const Problem& problem) {
             .batches = chosen_experts(problem),
             .outputs = {ceil_div(rows_of_y(problem), std::max<u64>(chosen_experts(problem), 1)), problem.n},
             .bytes_each = size_of(problem.dtype),
-            .partial_bytes = sizeof(float)};
+            .partial_bytes = sizeof(float),
+            .last_side_share =
+                real(vector_bytes) / real(WeightLayout(problem).weights_in(vector_bytes) * size_of(problem.dtype))};
 }
 
 std::vector<u64> tile_of(const Problem& /*problem*/, const Plan& plan) {
