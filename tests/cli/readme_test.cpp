@@ -5,6 +5,7 @@
 #include "lib/base/host/files.hpp"
 #include "lib/base/host/npy.hpp"
 
+#include <regex>
 #include <sstream>
 
 namespace splitplan::test {
@@ -16,14 +17,13 @@ const std::filesystem::path root = SPLITPLAN_SOURCE_DIR;
 /// The indented lines that call the tool, with their continuations.
 std::vector<std::string> commands_in(const std::string& page) {
     std::vector<std::string> commands;
+    const std::regex script("scripts/run ");
     std::istringstream lines(page);
     for (std::string line; std::getline(lines, line);) {
         for (std::string next; line.ends_with('\\') && std::getline(lines, next);) {
             line += '\n' + next;
         }
-        if (constexpr std::string_view script = "    scripts/run "; line.starts_with(script)) {
-            line.replace(0, script.size(), "    splitplan ");
-        }
+        line = std::regex_replace(line, script, "splitplan ");
         if (line.starts_with("    splitplan ") || (line.starts_with("    ") && contains(line, "| splitplan "))) {
             commands.push_back(line);
         }

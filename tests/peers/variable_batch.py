@@ -35,12 +35,12 @@ def slowdowns(library: ctypes.CDLL, stopwatch: Stopwatch, problem: Problem, batc
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suite", type=Path, help="problems, each with a list of `batches`")
+    parser.add_argument("suite", type=Path, help="a JSON array of problems, each with a list of `batches`")
     parser.add_argument("--library", required=True, help="the path of libsplitplan.so")
     arguments = parser.parse_args()
 
     library, stopwatch = load_library(arguments.library), Stopwatch()
-    for problem in map(json.loads, arguments.suite.read_text().splitlines()):
+    for problem in json.loads(arguments.suite.read_text()):
         batches = problem.pop("batches")
         ratios = slowdowns(library, stopwatch, problem, batches)
         text = ", ".join(f"{batch}: {ratio:.2f}" for batch, ratio in ratios.items())

@@ -20,6 +20,12 @@ constexpr u64 least_part_width = 64;
 /// More steps in flight than hold this gain nothing.
 constexpr u64 enough_bytes_ahead = 96 << 10;
 
+/// WMMA's operands take so many further registers that a block's shape with more than these spills.
+constexpr u64 most_wmma_block_registers = 160;
+
+/// The same for a wave that also looks up pages or widens its keys.
+constexpr u64 most_wmma_wave_registers = 200;
+
 class ScheduleList {
 public:
     ScheduleList(const Problem& problem, const Constraints& constraints, const Profile& profile)
@@ -29,8 +35,12 @@ public:
         if (may_stage_per_wave(problem_)) {
             add_per_wave();
         }
-        if (listed_.empty() || shape_of(problem_, device_, listed_.front()).passes > 1) {
+        if (listed_.empty() || crowds_a_wave(listed_.front())) {
+            const std::ptrdiff_t by_waves = std::ssize(listed_);
             add_per_block();
+            if (is_wmma() && std::ssize(listed_) > by_waves) { // There a crowded wave may spill.
+                listed_.erase(listed_.begin(), listed_.begin() + by_waves);
+            }
             if (has_wgmma(device_, problem_.cache_dtype())) {
                 add_groups();
             }
@@ -47,9 +57,25 @@ public:
     }
 
 private:
+    [[nodiscard]] bool is_wmma() const { return matrix_unit_of(device_, problem_.dtype) == MatrixUnit::wmma; }
+
+    [[nodiscard]] bool crowds_a_wave(const Schedule& schedule) const {
+        const BlockShape shape = shape_of(problem_, device_, schedule);
+        // A batch-invariant schedule must not depend on the layout.
+        const bool does_more = problem_.kv_dtype || (problem_.paged() && !constraints_.batch_invariant);
+        return shape.passes > 1 || (is_wmma() && does_more && shape.registers > most_wmma_wave_registers);
+    }
+
+    [[nodiscard]] bool spills(const Schedule& schedule, const BlockShape& shape) const {
+        return is_wmma() && (schedule.staging == Staging::per_block
+                                 ? shape.registers > most_wmma_block_registers
+                                 : schedule.unroll > 1 && (shape.row_tiles > 1 || problem_.kv_dtype));
+    }
+
     [[nodiscard]] bool fits(const Schedule& schedule) const {
         const BlockShape shape = shape_of(problem_, device_, schedule);
-        return shape.refusal.empty() && schedule.block_size * shape.registers <= profile_.unit_registers &&
+        return shape.refusal.empty() && !spills(schedule, shape) &&
+               schedule.block_size * shape.registers <= profile_.unit_registers &&
                schedule.block_size <= device_.max_block_size &&
                schedule.block_size == constraints_.block_size.value_or(schedule.block_size);
     }

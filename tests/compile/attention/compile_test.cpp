@@ -36,6 +36,7 @@ TEST_CASE("attention as engines run it compiles, on AMD with no scratch and with
     for (const char* const fields : {
              R"("heads": 128, "kv_heads": 1, "head_dim": 576, "v_head_dim": 512, "latent": true)",
              R"("heads": 32, "kv_heads": 4, "head_dim": 128, "q_len": 8, "kv_dtype": "f8e4m3fnuz", "sinks": true)",
+             R"("heads": 16, "kv_heads": 4, "head_dim": 256)",
          }) {
         const Plan plan = plan_for(fmt::format(
             R"("batch": 16, "kv_len": 4096, "dtype": "bf16", "page_size": 16, "device_lengths": true, {})", fields));
