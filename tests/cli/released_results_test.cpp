@@ -63,9 +63,9 @@ TEST_CASE("plan, export and compare all go by the newest rows") {
                 $(splitplan export new.db 2>err | sed -n 's/.*{{151936, 8}, [0-9]*, 0, {\([0-9]*\),.*/\1/p') \
                 $(splitplan compare old.db new.db | jq -r '.verdict, .change')
         }
-        retime "'ok', time_us + iif(splits = 49, 0.1, 0.5)"
+        retime "'ok', time_us + iif(splits = 49, 0.2, 0.5)"
         retime "iif(splits = 33, 'wrong', 'ok'), time_us"
-    )sh") == "49 49 maybe_slower 0.082\n16 16 failed null\n");
+    )sh") == "49 49 maybe_slower 0.058\n16 16 failed null\n");
 }
 
 } // namespace splitplan::test
