@@ -111,6 +111,8 @@ private:
             copies.end_batch();
         }
 
+        // `wgmma` runs while the copies are started. Starting them keeps a wave from decoding, so with `staggered` half
+        // of the waves do that afterwards.
         const bool late = in_groups || (Config::staggered && thread_index().x >= Config::block / 2);
         u32 stage = 0;
         u32 free_stage = ahead;
