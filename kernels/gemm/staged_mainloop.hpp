@@ -103,10 +103,9 @@ private:
     }
 
     SPLITPLAN_FN void stream_through_ring(Sums& sums) const {
-        constexpr u32 ahead = Config::unroll;
         AsyncCopies copies;
         SPLITPLAN_UNROLL_BY(1)
-        for (u32 stage = 0; stage < ahead; ++stage) {
+        for (u32 stage = 0; stage < Config::unroll; ++stage) {
             fetch_step(copies, stage * Config::step, stage);
             copies.end_batch();
         }
@@ -115,16 +114,16 @@ private:
         // of the waves do that afterwards.
         const bool late = in_groups || (Config::staggered && thread_index().x >= Config::block / 2);
         u32 stage = 0;
-        u32 free_stage = ahead;
+        u32 free_stage = Config::unroll;
         SPLITPLAN_UNROLL_BY(1)
         for (Index done = 0; done < size_; done += Config::step) {
             const auto refill = [&] {
                 if constexpr (Config::stages > Config::unroll) {
-                    fetch_step(copies, done + ahead * Config::step, free_stage);
+                    fetch_step(copies, done + Config::unroll * Config::step, free_stage);
                 }
                 copies.end_batch();
             };
-            copies.wait<ahead - 1>();
+            copies.wait<Config::unroll - 1>();
             if constexpr (in_groups) {
                 sums.publish_operands();
                 sums.wait();
@@ -143,7 +142,7 @@ private:
             if (late) {
                 refill();
             }
-            free_stage = free_stage + 1 == Config::stages ? 0 : free_stage + 1;
+            free_stage = stage;
             stage = stage + 1 == Config::stages ? 0 : stage + 1;
         }
         if constexpr (in_groups) {
