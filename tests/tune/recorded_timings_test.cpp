@@ -40,7 +40,7 @@ TEST_CASE("the model chooses and estimates well on timings that it was not fitte
                 // docs/cost-model.md says why products are harder to carry from one GPU to another.
                 const bool carried_over = device == "h200" && table->name == "gemm";
                 CHECK(accuracy.regret < (carried_over ? 1.04 : device == "h200" ? 1.025 : 1.02));
-                CHECK(accuracy.median_error < 0.05);
+                CHECK(accuracy.median_error < (device == "h200" && table->name != "reduce" ? 0.05 : 0.04));
             }
         }
     }

@@ -113,12 +113,12 @@ TEST_CASE("gemm: a direct mainloop takes quantised rows in passes, with any numb
     const gemm::Problem product{.m = 2, .n = 29, .k = 1408, .dtype = DType::bf16, .weight_format = WeightFormat::int4};
     gemm::Schedule schedule{.matrix = matrix_unit_of(device, DType::bf16),
                             .tile_m = 2,
-                            .tile_n = 7,
+                            .tile_n = 11,
                             .block_size = 3 * device.wave_size,
                             .slices = 3,
                             .unroll = 1,
                             .mainloop = gemm::Mainloop::direct,
-                            .passes = 2};
+                            .passes = 3};
     schedule.step = 3 * gemm::ThreadGroupLimits(gemm::Setting(product, {}, device), schedule).run;
     const Plan plan =
         make_plan(Problem{.operation = product}, device, {{product.k, 1, product.k, product.k}, schedule});

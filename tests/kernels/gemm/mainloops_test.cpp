@@ -68,6 +68,11 @@ TEST_CASE("gemm: rows that start on 8 or 4 bytes are read in pieces of that size
         {direct_plan({3, 11, 628, DType::f16}, 628, direct), plan_of({5, 11, 204, DType::f16}, 204, staged)});
 }
 
+TEST_CASE("gemm: staged rows of f32 may start on any word") {
+    const gemm::Schedule staged{Sharing::per_tile, MatrixUnit::portable, 5, 9, 64, 2, 64, 2, Finish::none};
+    check_aligned_and_not({plan_of({5, 11, 203, DType::f32}, 203, staged)});
+}
+
 TEST_CASE("gemm: quads of lanes share rows whose number is odd") {
     const gemm::Schedule schedule{
         .tile_m = 19, .tile_n = 13, .block_size = 256, .slices = 2, .step = 64, .unroll = 2, .quads = true};
