@@ -24,6 +24,7 @@
 //   parts_m, slices          thread groups along m; thread groups that share a part, taking turns at K
 //   quads                    see `LaneSums`
 //   passes                   in which a direct thread group takes its rows of w
+//   copiers, barriers_offset the block's last threads, if they alone copy; where their barriers lie in shared memory
 //   staggered                whether half of the waves start the next copies after a step, and not before
 //   fold                     runs of K that a matrix unit takes as if they were rows; see `MatrixSums`
 //   step, stages, unroll     K that the block takes at once; steps that shared memory holds, and that are in flight

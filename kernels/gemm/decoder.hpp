@@ -67,6 +67,21 @@ public:
         return weights;
     }
 
+    /// A word that `decode` makes pair number `part` of each eight of a vector's weights from, in their own order.
+    static SPLITPLAN_FN u32 pairs_of(const Words<4>& codes, u32 part) {
+        const u32* const words = codes.at;
+        if constexpr (Config::packed == 1) {
+            const u32 places = 0x10 + 0x22 * part;
+            return pair_halves(pick_bytes(words[0], words[1], places), pick_bytes(words[2], words[3], places), false);
+        } else {
+            const u32 places = 0x40 + 0x11 * part;
+            const u32 bytes =
+                pair_halves(pick_bytes(words[0], words[2], places), pick_bytes(words[1], words[3], places), false);
+            // The second codes of the low half change places with the first codes of the high half.
+            return bytes ^ ((bytes ^ bytes >> 12) & 0xf0f0U) * 0x1001U;
+        }
+    }
+
     static SPLITPLAN_FN FullVector<Element> arranged(const FullVector<Element>& x) {
         const u32* const words = x.words.at;
         return Config::packed == 1 ? x
@@ -100,14 +115,9 @@ public:
 
     static SPLITPLAN_FN bool has_excess(Vector<Scale, 1> scale) { return scale.words.at[0] > largest_usual_code; }
 
-    static SPLITPLAN_FN FullVector<Element> with_excess(FullVector<Element> weights, Vector<Scale, 1> scale) {
+    static SPLITPLAN_FN u32 with_excess(u32 pair, Vector<Scale, 1> scale) {
         const u32 code = greater(scale.words.at[0], u32{largest_usual_code});
-        const u32 excess = code == 255 ? ~0U : powers_of_two(static_cast<int>(code - largest_usual_code));
-        SPLITPLAN_UNROLL
-        for (u32& pair : weights.words.at) {
-            pair = multiply_pairs<bfloat>(pair, excess);
-        }
-        return weights;
+        return multiply_pairs<bfloat>(pair, code == 255 ? ~0U : powers_of_two(static_cast<int>(code - largest_usual_code)));
     }
 
 private:

@@ -2,7 +2,7 @@
 
 #include "kernels/gemm/operands.hpp"
 #include "kernels/gemm/thread_groups.hpp"
-#include "kernels/platform/group_multiply.hpp"
+#include "kernels/platform/group_pipeline.hpp"
 
 namespace splitplan::kernels {
 
@@ -14,17 +14,28 @@ class GroupSums {
 public:
     SPLITPLAN_FN GroupSums(const TileOperands<Config>& /*operands*/, u32 /*pass*/) {}
 
-    /// Starts to add `Count` staged K-tiles that lie `Stride` bytes apart.
-    template <u32 Count, u32 Stride>
+    /// A thread calls it between the arrival of a step's copies and the start of that step.
+    static SPLITPLAN_FN void publish_operands() { Pipeline::publish_operands(); }
+
+    /// Starts to add `Count` staged K-tiles, which lie so many bytes apart.
+    template <u32 Count, u32 XPitch, u32 WPitch>
     SPLITPLAN_FN void start(const u8* x, const u8* w) {
-        multiply_.template start<Count, Stride>(sums_, x, w);
+        const auto left = Pipeline::describe(x, 0);
+        const auto right = Pipeline::describe(w, 0);
+        Pipeline::pin(sums_);
+        pipeline_.start_batch();
+        SPLITPLAN_UNROLL
+        for (u32 at = 0; at < 4 * Count; ++at) {
+            pipeline_.start(sums_, left, at / 4 * XPitch + at % 4 * 32, right, at / 4 * WPitch + at % 4 * 32);
+        }
+        pipeline_.end_batch();
     }
 
-    /// A thread calls it when its copies of a step have arrived. After a barrier that step can start.
-    SPLITPLAN_FN void publish_operands() { multiply_.publish_operands(); }
-
-    /// For the step that was started. After a barrier it can be overwritten.
-    SPLITPLAN_FN void wait() { multiply_.wait(sums_); }
+    /// For the step that was started, which this wave then reads no more.
+    SPLITPLAN_FN void wait() {
+        pipeline_.template wait<0>();
+        Pipeline::pin(sums_);
+    }
 
     /// Calls `put(row, column, pair)` for this lane's pairs of neighbouring outputs.
     template <class Put>
@@ -35,7 +46,7 @@ public:
             const u32 row = ThreadGroup<Config>::first_row() + Tile::wide_row_of(0) + pair % 2 * 8;
             const u32 column = ThreadGroup<Config>::first_column() + Tile::narrow_row_of(0) + pair / 2 * 8;
             if (row < Config::tile_m && column < Config::tile_n) {
-                put(row, column, Floats<2>{{sums_[2 * pair], sums_[2 * pair + 1]}});
+                put(row, column, Floats<2>{{sums_[pair / 2][pair % 2 * 2], sums_[pair / 2][pair % 2 * 2 + 1]}});
             }
         }
     }
@@ -47,8 +58,10 @@ public:
     }
 
 private:
-    GroupMultiply<half_format<typename Config::Element>, Config::thread_group_n> multiply_;
-    f32 sums_[Config::thread_group_n / 2] = {};
+    using Pipeline = GroupPipeline<half_format<typename Config::Element>>;
+
+    Pipeline pipeline_;
+    f32 sums_[Config::thread_group_n / 8][4] = {};
 };
 
 } // namespace splitplan::kernels

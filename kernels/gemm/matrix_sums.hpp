@@ -78,7 +78,7 @@ public:
                 const u32 row = at / wide_tiles;
                 const u32 tile = at % wide_tiles;
                 // Read within the branch, the sums would be indexed at run time by HIP 5, and so live in scratch.
-                const f32 value = sums_[row][tile][sum];
+                const f32 value = sums_[tile][row][sum];
                 if (kept) {
                     first[row * rows_at_once * sums_layout<Config>.pitch + tile * 16 / fold] = value;
                 }
@@ -88,14 +88,16 @@ public:
 
 protected:
     static constexpr u32 wide_tiles = w_rows / Tile::wide_rows;
-    using Sums = typename Tile::Sums[x_rows][wide_tiles];
+    using Sums = typename Tile::Sums[wide_tiles][x_rows];
 
     static SPLITPLAN_FN void multiply(Sums& sums, const FullVector<Element> (&x)[x_rows],
                                       const FullVector<Element> (&w)[w_rows]) {
+        constexpr u32 quads = vector_width<Element> / 4;
+        constexpr bool tile_by_tile = wide_tiles > 8; // There are no registers to hold all of w.
         SPLITPLAN_UNROLL
-        for (u32 at = 0; at < vector_width<Element> / 4 * wide_tiles; ++at) {
-            const int quad = static_cast<int>(at / wide_tiles);
-            const u32 tile = at % wide_tiles;
+        for (u32 at = 0; at < quads * wide_tiles; ++at) {
+            const int quad = static_cast<int>(tile_by_tile ? at % quads : at / wide_tiles);
+            const u32 tile = tile_by_tile ? at / quads : at % wide_tiles;
             typename Tile::Wide wide;
             SPLITPLAN_UNROLL
             for (int row = 0; row < Tile::wide_rows; ++row) {
@@ -103,7 +105,7 @@ protected:
             }
             SPLITPLAN_UNROLL
             for (u32 row = 0; row < x_rows; ++row) {
-                Tile::multiply(sums[row][tile], wide, quad_of(x[row], quad));
+                Tile::multiply(sums[tile][row], wide, quad_of(x[row], quad));
             }
         }
     }

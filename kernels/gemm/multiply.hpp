@@ -43,7 +43,7 @@ private:
     static constexpr u32 layers = Config::slices * Config::fold;
 
     template <bool Aligned>
-    static constexpr bool stores_own_sums = multiplies_in_groups<Config, Aligned> && Config::width == 2;
+    static constexpr bool stores_own_sums = multiplies_in_groups<Config, Aligned> && !is_quantised<Config> && Config::width == 2;
 
     /// Where each tile is split by itself.
     static SPLITPLAN_FN Segment<Index> only_segment(Index work_range) {

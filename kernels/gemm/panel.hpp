@@ -2,7 +2,7 @@
 
 #include "kernels/core/matrix_tile.hpp"
 #include "kernels/gemm/config.hpp"
-#include "kernels/platform/group_multiply.hpp"
+#include "kernels/platform/group_pipeline.hpp"
 #include "kernels/platform/held_copies.hpp"
 
 namespace splitplan::kernels {
@@ -16,13 +16,22 @@ inline constexpr StageLayout stage_layout{
      Config::group_size == 0 ? 0 : Config::step / greater(Config::group_size, 1) * u32{sizeof(typename Config::Scale)}},
     Config::matrix == MatrixUnit::wgmma};
 
+template <class Config>
+inline constexpr u32 copy_threads = Config::copiers != 0 ? Config::copiers : Config::block;
+
+/// This thread's number among those that copy. The bound lets the compiler drop most tests of a row.
+template <class Config>
+SPLITPLAN_FN u32 copy_thread() {
+    return thread_index().x % copy_threads<Config>;
+}
+
 /// Without `wgmma`, or aligned rows for it, the same waves take `mma`.
 template <class Config, bool Aligned>
 inline constexpr bool multiplies_in_groups = Config::matrix == MatrixUnit::wgmma && Aligned && has_group_multiply;
 
 /// Where the vectors lie that the four lanes of a row read at once. Staged vectors are swizzled to suit, so that lanes
-/// meet in no bank.
-enum class Reads : u8 { neighbours, two_apart, four_apart };
+/// meet in no bank. Or `wgmma` reads them itself.
+enum class Reads : u8 { neighbours, two_apart, four_apart, by_groups };
 
 /// A tile's rows of x or of w on their way through shared memory, a step at a time.
 ///
@@ -39,9 +48,9 @@ public:
 
     static constexpr u32 step_bytes = Config::step / Source::span * sizeof(Element);
     static constexpr u32 slack = Aligned ? 0 : row_slack;
-    static constexpr bool in_groups = multiplies_in_groups<Config, Aligned>;
+    static constexpr bool in_groups = Pattern == Reads::by_groups;
     static constexpr u32 pitch = in_groups ? k_tile_bytes : step_bytes + slack;
-    static constexpr u32 k_tile_pitch = (in_groups ? stage_layout<Config>.rows : 1) * k_tile_bytes;
+    static constexpr u32 k_tile_pitch = (in_groups ? round_up(rows, 8U) : 1) * k_tile_bytes;
 
     /// The most copies that a thread makes for a step: those of the step itself, then those of the slack.
     static constexpr u32 step_slots = divide_up<u32>(rows * step_bytes / 16, Config::block);
@@ -123,10 +132,10 @@ private:
     template <bool Whole, u32 First, u32 Count, class Copies>
     // NOLINTNEXTLINE(readability-non-const-parameter): the copies write the rows.
     SPLITPLAN_FN void copy_columns(Copies& copies, u8* panel, u64 origin, u32 left_bytes) const {
-        static_assert(Config::block % Count == 0);
-        constexpr u32 pass_rows = Config::block / Count;
+        static_assert(copy_threads<Config> % Count == 0);
+        constexpr u32 pass_rows = copy_threads<Config> / Count;
         constexpr u32 passes = divide_up(rows, pass_rows);
-        const u32 thread = thread_index().x % Config::block; // The bound lets the compiler drop most tests of a row.
+        const u32 thread = copy_thread<Config>();
         const u32 own_row = thread / Count;
         const u32 byte = piece * (First + thread % Count);
         if (Copies::writes && !Whole && !in_groups && byte >= round_up(left_bytes, turn_bytes) + slack) {

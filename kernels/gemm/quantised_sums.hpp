@@ -14,6 +14,7 @@ namespace splitplan::kernels {
 /// where that has several groups they first trade words, until each has a part of every group.
 template <class Config>
 class QuantisedSums : public MatrixSums<Config> {
+protected:
     using Base = MatrixSums<Config>;
     using Tile = typename Base::Tile;
     using Element = typename Config::Element;
@@ -80,14 +81,7 @@ public:
             if constexpr (scales_sums) {
                 typename Base::Sums unscaled = {};
                 add_group(unscaled, turn, codes, group);
-                SPLITPLAN_UNROLL
-                for (u32 line = 0; line < scale_lines; ++line) {
-                    const f32 scale = Codes::value_of(turn.scale(line, group));
-                    for_each_sum(line, [&](u32 row, u32 tile, u32 at) {
-                        f32& sum = this->sums_[row][tile][at];
-                        sum = multiply_add(unscaled[row][tile][at], scale, sum);
-                    });
-                }
+                add_scaled(turn, group, unscaled);
             } else {
                 add_group(this->sums_, turn, codes, group);
             }
@@ -97,9 +91,22 @@ public:
     SPLITPLAN_FN void hand_over() {
         SPLITPLAN_UNROLL
         for (u32 line = 0; !has_groups<Config> && line < scale_lines; ++line) {
-            for_each_sum(line, [&](u32 row, u32 tile, u32 at) { this->sums_[row][tile][at] *= row_scales_[line]; });
+            for_each_sum(line, [&](u32 row, u32 tile, u32 at) { this->sums_[tile][row][at] *= row_scales_[line]; });
         }
         Base::hand_over();
+    }
+
+protected:
+    template <class Turn>
+    SPLITPLAN_FN void add_scaled(const Turn& turn, u32 group, const f32 (*unscaled)[x_rows][4]) {
+        SPLITPLAN_UNROLL
+        for (u32 line = 0; line < scale_lines; ++line) {
+            const f32 scale = Codes::value_of(turn.scale(line, group));
+            for_each_sum(line, [&](u32 row, u32 tile, u32 at) {
+                f32& sum = this->sums_[tile][row][at];
+                sum = multiply_add(unscaled[tile][row][at], scale, sum);
+            });
+        }
     }
 
 private:
@@ -133,7 +140,10 @@ private:
             for (u32 row = 0; row < w_rows; ++row) {
                 w[row] = Codes::decode(codes[row], number, multipliers[row]);
                 if constexpr (Excess) {
-                    w[row] = Codes::with_excess(w[row], turn.scale(row, group));
+                    SPLITPLAN_UNROLL
+                    for (u32& pair : w[row].words.at) {
+                        pair = Codes::with_excess(pair, turn.scale(row, group));
+                    }
                 }
             }
             FullVector<Element> x[x_rows];

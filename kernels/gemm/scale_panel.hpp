@@ -34,9 +34,9 @@ public:
     SPLITPLAN_FN void fetch(Copies& copies, u8* stage, Index done, u32 left) const {
         constexpr u32 words = step_words + u32{has_leads};
         constexpr u32 lanes = words > 2 ? 4 : words; // For each row.
-        constexpr u32 pass_rows = Config::block / lanes;
+        constexpr u32 pass_rows = copy_threads<Config> / lanes;
         constexpr u32 turns = divide_up(words, lanes);
-        const u32 thread = thread_index().x % Config::block;
+        const u32 thread = copy_thread<Config>();
         const u32 lead = lead_of(thread / lanes); // Rows that are a multiple of four apart have the same.
         const u32 end =
             lead + (Whole ? step_scales : lesser(divide_up(left, Source::span), u32{step_scales})) * u32{sizeof(Scale)};

@@ -17,17 +17,17 @@ SPLITPLAN_FN f32* tile_sum_at(u32 layer, u32 row, u32 column) {
 }
 
 /// What falls to this thread's thread group: a part of the tile, and a slice of each step's K. Thread groups are
-/// numbered along m first, so the four waves of a `wgmma` are neighbours.
+/// numbered so that the four waves of a `wgmma` are neighbours: along m first, or if they decode its rows, along n.
 template <class Config>
 struct ThreadGroup {
     static constexpr u32 lanes = Config::matrix == MatrixUnit::portable && !is_quantised<Config>
                                      ? fma_lanes * (Config::quads ? 4 : 1)
                                      : Config::wave;
 
-    static SPLITPLAN_FN u32 slice() { return number() / Config::parts_m % Config::slices; }
-    static SPLITPLAN_FN u32 first_row() { return number() % Config::parts_m * Config::thread_group_m; }
+    static SPLITPLAN_FN u32 slice() { return number() / abreast / Config::parts_m % Config::slices; }
+    static SPLITPLAN_FN u32 first_row() { return number() / abreast % Config::parts_m * Config::thread_group_m; }
     static SPLITPLAN_FN u32 first_column(u32 pass = 0) {
-        return number() / Config::parts_m / Config::slices * Config::thread_group_n +
+        return (number() / abreast / Config::parts_m / Config::slices * abreast + number() % abreast) * Config::thread_group_n +
                pass * (Config::thread_group_n / Config::passes);
     }
 
@@ -39,6 +39,8 @@ struct ThreadGroup {
     }
 
 private:
+    static constexpr u32 abreast = Config::matrix == MatrixUnit::wgmma && is_quantised<Config> ? 4 : 1;
+
     /// The bound on the thread lets the compiler drop most tests.
     static SPLITPLAN_FN u32 number() { return thread_index().x % Config::block / lanes; }
 };

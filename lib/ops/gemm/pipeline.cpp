@@ -29,7 +29,7 @@ u64 groups_along_m(const Schedule& schedule) {
 u64 block_size_of(const Pipeline& pipeline, const ThreadGroupLimits& limits, const Schedule& schedule) {
     if (pipeline.threads == in_groups) {
         const u64 groups_m = groups_along_m(schedule);
-        return group_threads * groups_m * ceil_div(schedule.tile_n, groups_m == 1 ? group_rows : max_group_columns);
+        return group_threads * groups_m * ceil_div(schedule.tile_n, groups_m == 1 ? group_rows : 128);
     }
     // A block of quads has room for whole parts of the tile along m, so no wave is idle.
     const u64 part_threads = limits.lanes * limits.parts_m;

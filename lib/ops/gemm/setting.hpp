@@ -23,6 +23,11 @@ struct Setting {
         return schedule.matrix == MatrixUnit::portable && !weights.is_quantised();
     }
 
+    /// Whether `wgmma` reads both operands where they are staged. Quantised weights it takes decoded, from registers.
+    [[nodiscard]] bool multiplies_in_place(const Schedule& schedule) const {
+        return schedule.matrix == MatrixUnit::wgmma && !weights.is_quantised();
+    }
+
     /// Whether scales go on the weights, and not on the sums of their groups; see kernels/gemm/decoder.hpp.
     [[nodiscard]] bool scales_weights() const {
         return problem.weight_format == WeightFormat::nvfp4 ||

@@ -9,6 +9,9 @@ namespace {
 /// The registers of a block that a direct mainloop may fill with loads and sums.
 constexpr u64 max_block_words = 40 << 10;
 
+/// In a larger block, a lane has no registers for the sums of the widest `wgmma`.
+constexpr u64 most_wide_block = 384;
+
 /// The same for a lane. Those of `wmma` trade operands, and then hold them twice.
 u64 most_loaded_words(const Setting& setting, const Schedule& schedule) {
     if (setting.weights.is_quantised() && schedule.matrix != MatrixUnit::mma) {
@@ -20,7 +23,7 @@ u64 most_loaded_words(const Setting& setting, const Schedule& schedule) {
 std::string_view check_staged_step(const Setting& setting, const Schedule& schedule) {
     const u64 k_tiles = schedule.step / setting.k_tile;
     const u64 x_vectors = schedule.step / (vector_bytes / setting.element_bytes);
-    if (k_tiles == 0 || schedule.step % setting.k_tile != 0 || schedule.block_size % x_vectors != 0 ||
+    if (k_tiles == 0 || schedule.step % setting.k_tile != 0 || copy_threads(schedule) % x_vectors != 0 ||
         (setting.weights.is_quantised() && !std::has_single_bit(k_tiles))) {
         return "schedule: its step is not whole K-tiles of 128 bytes whose vectors divide the block";
     }
@@ -28,12 +31,15 @@ std::string_view check_staged_step(const Setting& setting, const Schedule& sched
         return "schedule: its slices do not divide the K-tiles of a step";
     }
     if (setting.bytes_of_rows(schedule.tile_m, schedule.tile_n, schedule.step) >
-        max_copies_per_step * vector_bytes * schedule.block_size) {
+        max_copies_per_step * vector_bytes * copy_threads(schedule)) {
         return "schedule: a step is too large for its block";
     }
     if (schedule.matrix == MatrixUnit::wgmma &&
-        (schedule.tile_m > max_group_tile_m || schedule.slices != 1 || schedule.block_size % group_threads != 0)) {
-        return "schedule: wgmma takes a tile_m of at most 256, one slice, and a block of whole groups of 128 threads";
+        (schedule.tile_m > max_group_tile_m || schedule.block_size % group_threads != 0)) {
+        return "schedule: wgmma takes a tile_m of at most 256, and a block of whole groups of 128 threads";
+    }
+    if (setting.multiplies_in_place(schedule) && schedule.slices != 1) {
+        return "schedule: wgmma takes one slice, unless the weights are quantised";
     }
     return {};
 }
@@ -60,8 +66,9 @@ ThreadGroupLimits::ThreadGroupLimits(const Setting& setting, const Schedule& sch
         return;
     }
     sharing_lanes = lanes = setting.device.wave_size;
-    if (schedule.matrix == MatrixUnit::wgmma) {
+    if (setting.multiplies_in_place(schedule)) {
         unit_m = unit_n = 16;
+        most_sums = schedule.block_size <= most_wide_block ? max_group_columns / 2 : max_sums_per_lane;
         parts_m = ceil_multiple(schedule.tile_m, group_rows) / unit_m;
         return;
     }
@@ -77,18 +84,22 @@ ThreadGroupLimits::ThreadGroupLimits(const Setting& setting, const Schedule& sch
         run = setting.staged_turn;
     }
     const WeightLayout& weights = setting.weights;
+    const bool as_mma = schedule.matrix == MatrixUnit::mma || schedule.matrix == MatrixUnit::wgmma;
     x_vectors = setting.vector_weights * setting.element_bytes / vector_bytes;
     if (weights.has_groups()) {
         const u64 served = setting.scales_weights() ? setting.vector_weights : setting.staged_turn;
-        vector_scales =
-            weights.scales(served) * (setting.scales_weights() || schedule.matrix == MatrixUnit::mma ? 1 : lanes / 16);
+        vector_scales = weights.scales(served) * (setting.scales_weights() || as_mma ? 1 : lanes / 16);
     }
     unit_m = lines / fold;
     unit_n = 16 / fold;
     // Decoding takes registers that AMD's units lack.
-    const bool cramped = weights.is_quantised() && schedule.matrix != MatrixUnit::mma;
+    const bool cramped = weights.is_quantised() && !as_mma;
     most_sums = cramped ? lanes / 2 : max_sums_per_lane;
     parts_m = ceil_div(schedule.tile_m, cramped ? lanes : 64);
+    if (schedule.matrix == MatrixUnit::wgmma) {
+        unit_m = 16;
+        abreast = group_threads / lanes;
+    }
 }
 
 std::string_view form_thread_groups(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
@@ -98,7 +109,8 @@ std::string_view form_thread_groups(const Setting& setting, const Schedule& sche
         !refusal.empty()) {
         return refusal;
     }
-    const u64 parts_n = schedule.block_size / limits.lanes / schedule.slices / limits.parts_m;
+    const u64 thread_groups = (schedule.block_size - schedule.copiers) / limits.lanes;
+    const u64 parts_n = thread_groups / schedule.slices / limits.parts_m / limits.abreast * limits.abreast;
     if (parts_n == 0) {
         return "schedule: its block has too few thread groups for its tile and slices";
     }
@@ -108,7 +120,7 @@ std::string_view form_thread_groups(const Setting& setting, const Schedule& sche
     const u64 pass_rows = ceil_multiple(ceil_div(schedule.tile_n, parts_n * schedule.passes), limits.unit_n);
     tiling.thread_group_n = pass_rows * schedule.passes;
     tiling.sums = limits.sums(tiling.thread_group_m, pass_rows);
-    if (tiling.sums > limits.most_sums) {
+    if (tiling.sums > limits.most_sums || (limits.abreast > 1 && pass_rows > limits.unit_n)) {
         return "schedule: its tile is too large for its block";
     }
     const u64 held_rows = std::min(tiling.thread_group_n, 2 * pass_rows); // The next pass is in flight.

@@ -15,7 +15,7 @@ inline constexpr u64 partials_per_lane = kernels::partials_in_flight(sizeof(floa
 inline constexpr u64 most_lane_rows = 8;  ///< Of x, for a thread group with no matrix unit.
 inline constexpr u64 group_threads = 128; ///< That take part in a `wgmma`.
 inline constexpr u64 group_rows = 64;     ///< That they take of x.
-inline constexpr u64 max_group_columns = 128;
+inline constexpr u64 max_group_columns = 256;
 inline constexpr u64 max_group_tile_m = 256;
 
 // Past these a kernel would be slow to compile, or would not fit its registers.
@@ -24,7 +24,7 @@ inline constexpr u64 max_unroll = 8;
 inline constexpr u64 max_passes = 4;
 inline constexpr u64 max_copies_per_step = 24;
 inline constexpr u64 max_pieces_per_step = 32; ///< Where a copy is less than a vector.
-inline constexpr u64 max_sums_per_lane = 64;
+inline constexpr u64 max_sums_per_lane = 64; ///< Unless `wgmma` holds them.
 
 struct Tiling : TileGrid {
     kernels::TileLine<kernels::u64> line{};
@@ -45,7 +45,8 @@ struct Tiling : TileGrid {
     u64 unroll = 0;      ///< The schedule's, or fewer where a segment has no more steps.
     u64 stages = 0;
     bool staggered = false;
-    u64 routing_offset = 0; ///< In shared memory.
+    u64 barriers_offset = 0; ///< In shared memory.
+    u64 routing_offset = 0;
     u64 merge_routing_offset = 0;
 
     u64 width = 1;
@@ -55,6 +56,9 @@ struct Tiling : TileGrid {
 };
 
 Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule);
+
+/// Those that fill the stages.
+inline u64 copy_threads(const Schedule& schedule) { return schedule.copiers != 0 ? schedule.copiers : schedule.block_size; }
 
 /// The positions that a tile takes on the line under `Sharing::across_tiles`.
 inline u64 shared_pitch(const Setting& setting) {
