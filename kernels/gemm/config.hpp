@@ -24,7 +24,6 @@
 //   parts_m, slices          thread groups along m; thread groups that share a part, taking turns at K
 //   quads                    see `LaneSums`
 //   passes                   in which a direct thread group takes its rows of w
-//   copiers, barriers_offset the block's last threads, if they alone copy; where their barriers lie in shared memory
 //   staggered                whether half of the waves start the next copies after a step, and not before
 //   fold                     runs of K that a matrix unit takes as if they were rows; see `MatrixSums`
 //   step, stages, unroll     K that the block takes at once; steps that shared memory holds, and that are in flight
@@ -97,14 +96,14 @@ struct StepBytes {
     u32 scales; ///< 0 unless they are read along with K.
 };
 
-/// A stage holds a step of the tile's rows of w, then of x, then of any scales. For `wgmma` each starts on eight rows.
+/// A stage holds a step of the tile's rows of w, then of x, then of any scales. For `wgmma` there are whole tiles of them.
 struct StageLayout {
     u32 w_rows, rows; ///< Of w, and of w and x.
     u32 scales_offset;
     u32 bytes;
 
     SPLITPLAN_FN constexpr StageLayout(u32 tile_m, u32 tile_n, u32 group_rows, StepBytes step, bool for_groups)
-        : w_rows(round_up(tile_n, for_groups ? 8U : 1U)), rows(w_rows + round_up(tile_m, for_groups ? 8U : 1U)),
+        : w_rows(round_up(tile_n, for_groups ? 16U : 1U)), rows(w_rows + round_up(tile_m, for_groups ? 8U : 1U)),
           scales_offset(w_rows * (step.w + row_slack) + (rows - w_rows) * (step.x + row_slack)),
           bytes(round_up(scales_offset + scale_rows_of(tile_n, group_rows) * scale_pitch(step.scales),
                          (for_groups ? 8U : 1U) * k_tile_bytes)) {}

@@ -25,7 +25,7 @@ public:
     /// A batch is decoded while the one before it is multiplied, unless that ends a group whose sums need scaling.
     template <class Turn>
     SPLITPLAN_FN void add(const Turn& turn) {
-        const auto x = Pipeline::describe(turn.staged_x(), 0);
+        const GroupOperand x = turn.staged_x();
         Tiles unscaled;
         Tiles& sums = Base::scales_sums ? unscaled : this->sums_[0];
         SPLITPLAN_UNROLL
@@ -35,7 +35,7 @@ public:
             pipeline_.start_batch();
             SPLITPLAN_UNROLL
             for (u32 depth = first; depth < first + batch; ++depth) {
-                const u32 offset = depth / 4 * Turn::x_k_tile_pitch + depth % 4 * 32;
+                const u32 offset = turn.staged_x_offset(16 * depth);
                 if (Base::scales_sums && depth % group_depths == 0) {
                     pipeline_.template start<RightOperand::rows, false>(sums, weights[depth - first], x, offset);
                 } else {
@@ -66,10 +66,13 @@ private:
     static SPLITPLAN_FN void decode(const Turn& turn, u32 first, Words<4> (&weights)[batch]) {
         bool has_excess = false;
         for_each_row(turn, first, [&](u32 depth, u32 row, Vector<typename Config::Scale, 1> scale) {
-            const Words<4> codes{{Codes::pairs_of(turn.w(row, depth / Config::packed).words, Base::Tile::part())}};
-            const auto decoded = Codes::decode(codes, 0, Codes::scales_weights ? Codes::multiplier_of(scale) : 0);
-            weights[depth - first].at[row] = decoded.words.at[depth % Config::packed * 2];
-            weights[depth - first].at[row + 2] = decoded.words.at[depth % Config::packed * 2 + 1];
+            const Words<4> codes = turn.w(row, depth / Config::packed).words;
+            const u32 multiplier = Codes::scales_weights ? Codes::multiplier_of(scale) : 0;
+            SPLITPLAN_UNROLL
+            for (u32 half = 0; half < 2; ++half) {
+                weights[depth - first].at[row + 2 * half] =
+                    Codes::decode_pair(codes, depth % Config::packed * 2 + half, Base::Tile::part(), multiplier);
+            }
             has_excess |= Codes::has_excesses && Codes::has_excess(scale);
         });
         if constexpr (Codes::has_excesses) {

@@ -52,33 +52,29 @@ public:
             if constexpr (Config::packed == 1) {
                 weights.words.at[pair] = decode_bytes(codes.at[2 * number + pair / 2], pair % 2 != 0);
             } else if constexpr (format == WeightFormat::int4) {
-                const u32 shift = pair % 2 * 4;
+                const int shift = pair % 2 == 0 ? 0 : 4;
                 weights.words.at[pair] =
-                    decode_integers(codes.at[number] >> (pair / 2 * 8) & 0x000f000fU << shift, shift, 3);
+                    decode_integers(codes.at[number] >> (pair / 2 * 8) & 0x000f000fU << shift, shift, shift, 3);
             } else {
-                const u32 placed = place_e2m1(codes.at[number], pair);
-                const u32 first = multiplies_once ? multiplier : powers_of_two(bias - 1 - exponent);
-                weights.words.at[pair] = multiply_pairs<bfloat>(placed, first);
-                if constexpr (scales_weights && !multiplies_once) {
-                    weights.words.at[pair] = multiply_pairs<bfloat>(weights.words.at[pair], multiplier);
-                }
+                weights.words.at[pair] = decode_e2m1(codes.at[number], pair, multiplier);
             }
         }
         return weights;
     }
 
-    /// A word that `decode` makes pair number `part` of each eight of a vector's weights from, in their own order.
-    static SPLITPLAN_FN u32 pairs_of(const Words<4>& codes, u32 part) {
+    /// Pair number `part` of the numbered eight of a vector's weights, where pairs are neighbours.
+    static SPLITPLAN_FN u32 decode_pair(const Words<4>& codes, u32 number, u32 part, u32 multiplier) {
         const u32* const words = codes.at;
         if constexpr (Config::packed == 1) {
-            const u32 places = 0x10 + 0x22 * part;
-            return pair_halves(pick_bytes(words[0], words[1], places), pick_bytes(words[2], words[3], places), false);
+            return decode_bytes(pick_bytes(words[2 * number], words[2 * number + 1], 0x10 + 0x22 * part), false);
+        } else if constexpr (format == WeightFormat::int4) {
+            return decode_integers(pick_bytes(words[number], 0, 0x1111 * part) & 0x00f0000fU, 0, 4, 3);
         } else {
             const u32 places = 0x40 + 0x11 * part;
             const u32 bytes =
                 pair_halves(pick_bytes(words[0], words[2], places), pick_bytes(words[1], words[3], places), false);
             // The second codes of the low half change places with the first codes of the high half.
-            return bytes ^ ((bytes ^ bytes >> 12) & 0xf0f0U) * 0x1001U;
+            return decode_e2m1(bytes ^ ((bytes ^ bytes >> 12) & 0xf0f0U) * 0x1001U, number, multiplier);
         }
     }
 
@@ -127,16 +123,22 @@ private:
 
     static SPLITPLAN_FN u32 decode_bytes(u32 word, bool high) {
         if constexpr (format == WeightFormat::int8) {
-            return decode_integers(spread_bytes(word ^ 0x80808080U, high), 0, 7);
+            return decode_integers(spread_bytes(word ^ 0x80808080U, high), 0, 0, 7);
         } else {
             return float8_pair_to_halves<f8e4m3, bfloat>(high ? word >> 16 : word);
         }
     }
 
-    /// Of codes that lie `shift` bits up, and are offset by 2^`offset`.
-    static SPLITPLAN_FN u32 decode_integers(u32 codes, u32 shift, int offset) {
-        return multiply_add_pairs<bfloat>(codes, powers_of_two(bias - static_cast<int>(shift)),
-                                          powers_of_two(offset - exponent) | 0x80008000U);
+    /// Of two codes that lie so many bits up in their halves, and are offset by 2^`offset`.
+    static SPLITPLAN_FN u32 decode_integers(u32 codes, int low_shift, int high_shift, int offset) {
+        const u32 factors = (powers_of_two(bias - low_shift) & 0xffffU) | powers_of_two(bias - high_shift) << 16;
+        return multiply_add_pairs<bfloat>(codes, factors, powers_of_two(offset - exponent) | 0x80008000U);
+    }
+
+    static SPLITPLAN_FN u32 decode_e2m1(u32 word, u32 pair, u32 multiplier) {
+        const u32 first = multiplies_once ? multiplier : powers_of_two(bias - 1 - exponent);
+        const u32 weights = multiply_pairs<bfloat>(place_e2m1(word, pair), first);
+        return scales_weights && !multiplies_once ? multiply_pairs<bfloat>(weights, multiplier) : weights;
     }
 
     /// A pair's signs are shifted to the top of the halves, and its other bits to the end of the exponent. That leaves

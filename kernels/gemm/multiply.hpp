@@ -42,8 +42,10 @@ private:
 
     static constexpr u32 layers = Config::slices * Config::fold;
 
+    static constexpr bool stages_scale_words = has_groups<Config> && !Config::direct && has_async_copies;
+
     template <bool Aligned>
-    static constexpr bool stores_own_sums = multiplies_in_groups<Config, Aligned> && !is_quantised<Config> && Config::width == 2;
+    static constexpr bool stores_own_sums = multiplies_in_groups<Config, Aligned> && !is_quantised<Config>;
 
     /// Where each tile is split by itself.
     static SPLITPLAN_FN Segment<Index> only_segment(Index work_range) {
@@ -92,7 +94,8 @@ private:
             strategy.start_segment(parameters.workspace(), segment.tile, static_cast<u32>(segment.count));
         }
         const TileOperands<Config> operands(parameters, place, segment.begin);
-        const u64 addresses = reinterpret_cast<u64>(parameters.x) | reinterpret_cast<u64>(parameters.w);
+        const u64 addresses = reinterpret_cast<u64>(parameters.x) | reinterpret_cast<u64>(parameters.w) |
+                              (stages_scale_words ? reinterpret_cast<u64>(parameters.scales()) % 4 : 0);
         if (Config::aligned && is_aligned(addresses % Config::piece)) {
             add_up<Config::aligned>(operands, segment, results);
         } else {

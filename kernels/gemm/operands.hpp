@@ -24,6 +24,8 @@ public:
     using ScaleRows = RowRun<typename Config::Scale, has_groups<Config> ? divide_up<u64>(Config::k, group) : 1,
                              scale_rows_of(Config::tile_n, Config::group_rows), group, (Config::group_rows > 1)>;
 
+    static constexpr u64 scale_count = matrices * scale_rows * ScaleRows::length;
+
     /// Whether other tiles will read the same rows.
     static constexpr bool shares_x = TileColumns<Config>::tiles > 1;
     static constexpr bool shares_w = Place::shares_w;
@@ -41,7 +43,7 @@ public:
         if constexpr (is_quantised<Config>) {
             const u64 first = place.expert * scale_rows + place.columns.first / Config::group_rows;
             scales = {parameters.scales() + first * ScaleRows::length + (has_groups<Config> ? position / group : 0),
-                      parameters.scales() + matrices * scale_rows * ScaleRows::length,
+                      parameters.scales() + scale_count,
                       scale_row(Config::tile_n - 1) + 1};
         }
     }

@@ -16,22 +16,19 @@ inline constexpr StageLayout stage_layout{
      Config::group_size == 0 ? 0 : Config::step / greater(Config::group_size, 1) * u32{sizeof(typename Config::Scale)}},
     Config::matrix == MatrixUnit::wgmma};
 
-template <class Config>
-inline constexpr u32 copy_threads = Config::copiers != 0 ? Config::copiers : Config::block;
-
-/// This thread's number among those that copy. The bound lets the compiler drop most tests of a row.
-template <class Config>
-SPLITPLAN_FN u32 copy_thread() {
-    return thread_index().x % copy_threads<Config>;
-}
-
 /// Without `wgmma`, or aligned rows for it, the same waves take `mma`.
 template <class Config, bool Aligned>
 inline constexpr bool multiplies_in_groups = Config::matrix == MatrixUnit::wgmma && Aligned && has_group_multiply;
 
 /// Where the vectors lie that the four lanes of a row read at once. Staged vectors are swizzled to suit, so that lanes
 /// meet in no bank. Or `wgmma` reads them itself.
-enum class Reads : u8 { neighbours, two_apart, four_apart, by_groups };
+enum class Reads : u8 {
+    neighbours,
+    two_apart,
+    four_apart,
+    by_groups,
+    by_groups_in_fours, ///< Each 16 rows are staged in the order that gives a lane the sums of four neighbours.
+};
 
 /// A tile's rows of x or of w on their way through shared memory, a step at a time.
 ///
@@ -48,9 +45,9 @@ public:
 
     static constexpr u32 step_bytes = Config::step / Source::span * sizeof(Element);
     static constexpr u32 slack = Aligned ? 0 : row_slack;
-    static constexpr bool in_groups = Pattern == Reads::by_groups;
+    static constexpr bool in_groups = Pattern == Reads::by_groups || Pattern == Reads::by_groups_in_fours;
     static constexpr u32 pitch = in_groups ? k_tile_bytes : step_bytes + slack;
-    static constexpr u32 k_tile_pitch = (in_groups ? round_up(rows, 8U) : 1) * k_tile_bytes;
+    static constexpr u32 k_tile_pitch = (in_groups ? round_up(rows, Pattern == Reads::by_groups ? 8U : 16U) : 1) * k_tile_bytes;
 
     /// The most copies that a thread makes for a step: those of the step itself, then those of the slack.
     static constexpr u32 step_slots = divide_up<u32>(rows * step_bytes / 16, Config::block);
@@ -110,6 +107,11 @@ private:
 
     [[nodiscard]] SPLITPLAN_FN u64 start_of(u32 row) const { return reinterpret_cast<u64>(source_.at(row)); }
 
+    /// Of each eight staged rows, a lane of a `wgmma` has the sums of one pair.
+    static SPLITPLAN_FN u32 place_of(u32 row) {
+        return Pattern == Reads::by_groups_in_fours ? (row & ~14U) | (row & 2U) << 2 | (row & 12U) >> 1 : row;
+    }
+
     /// Eight lanes read at once: one vector of eight rows, or with `mma` four of two. The slack spreads unaligned rows.
     static SPLITPLAN_FN u32 swizzled(u32 row, u32 vector) {
         if constexpr (!Aligned) {
@@ -132,10 +134,10 @@ private:
     template <bool Whole, u32 First, u32 Count, class Copies>
     // NOLINTNEXTLINE(readability-non-const-parameter): the copies write the rows.
     SPLITPLAN_FN void copy_columns(Copies& copies, u8* panel, u64 origin, u32 left_bytes) const {
-        static_assert(copy_threads<Config> % Count == 0);
-        constexpr u32 pass_rows = copy_threads<Config> / Count;
+        static_assert(Config::block % Count == 0);
+        constexpr u32 pass_rows = Config::block / Count;
         constexpr u32 passes = divide_up(rows, pass_rows);
-        const u32 thread = copy_thread<Config>();
+        const u32 thread = thread_index().x % Config::block; // The bound lets the compiler drop most tests of a row.
         const u32 own_row = thread / Count;
         const u32 byte = piece * (First + thread % Count);
         if (Copies::writes && !Whole && !in_groups && byte >= round_up(left_bytes, turn_bytes) + slack) {
@@ -149,10 +151,12 @@ private:
             const u64 start = start_of(own_row + (Source::gathered ? row : 0)) + origin + excess;
             const u32 lead = lead_of(start);
             const u32 bytes = Whole ? piece : lesser(greater(left_bytes + lead, byte) - byte, u32{piece});
+            const u32 near = Pattern == Reads::by_groups_in_fours ? row % 16 : 0;
+            const u32 place = place_of(own_row + near);
             return Copy{panel +
-                            (byte / k_tile_bytes * k_tile_pitch + own_row * pitch +
-                             16 * (swizzled(own_row + row % 8, byte / 16) % 8) + byte % 16) +
-                            row * pitch,
+                            (byte / k_tile_bytes * k_tile_pitch + place * pitch +
+                             16 * (swizzled(place + (row - near) % 8, byte / 16) % 8) + byte % 16) +
+                            (row - near) * pitch,
                         start - lead + (bytes == 0 ? 0 : byte) + (further - excess), bytes};
         };
         const auto crosses_end = [&](const Copy& copy) {

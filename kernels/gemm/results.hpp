@@ -85,6 +85,9 @@ private:
         Element at[Config::width];
     };
 
+    /// Given elements, NVIDIA's compiler shares their stores with the other route, and so makes them one by one.
+    using Stored = Conditional<sizeof(Outputs) < 4, Outputs, Words<(sizeof(Outputs) + 3) / 4>>;
+
     [[nodiscard]] SPLITPLAN_FN Route route_to_y() const {
         constexpr bool states_are_whole = Config::n % Config::width == 0 && Config::tile_n % Config::width == 0;
         return Config::width == 1 || (states_are_whole && reinterpret_cast<u64>(y_) % sizeof(Outputs) == 0)
@@ -130,7 +133,7 @@ private:
         const Outputs outputs = rounded(scaled(state));
         if (route == Route::whole_states) {
             if (column >= place_.columns.shared) {
-                *reinterpret_cast<Outputs*>(first) = outputs;
+                *reinterpret_cast<Stored*>(first) = reinterpret_bits<Stored>(outputs);
             }
             return;
         }

@@ -7,9 +7,10 @@ namespace splitplan::kernels {
 
 /// A tile's scales on their way through shared memory, a step at a time. Zeros follow the segment's last.
 ///
-/// A step has only a few of each row, aligned to nothing. Asynchronous copies take the aligned words that hold them, so
-/// a staged row starts with a lead, which is the same in every step. Otherwise they wait in registers one by one.
-template <class Config>
+/// A step has only a few of each row. Asynchronous copies take the aligned words that hold them, so a staged row may
+/// start with a lead, which is the same in every step. Otherwise they wait in registers one by one. If they are
+/// `Aligned`, the tensor starts on a word.
+template <class Config, bool Aligned>
 class ScalePanel {
     using Source = typename TileOperands<Config>::ScaleRows;
     using Scale = typename Config::Scale;
@@ -18,7 +19,13 @@ class ScalePanel {
     static constexpr u32 step_scales = Config::step / Source::span;
     static constexpr u32 step_words = step_scales * sizeof(Scale) / 4;
     static constexpr u32 pitch = scale_pitch(4 * step_words);
-    static constexpr bool has_leads = has_async_copies && sizeof(Scale) < 4;
+    static constexpr u32 word_weights = 4 / sizeof(Scale) * Source::span;
+    static constexpr bool segments_start_on_words =
+        Aligned && Source::length * sizeof(Scale) % 4 == 0 &&
+        (Config::most_segments == 1 || (Config::line.chunk | Config::line.pitch) % word_weights == 0);
+    static constexpr bool has_leads = has_async_copies && sizeof(Scale) < 4 && !segments_start_on_words;
+    static constexpr bool may_end_in_word =
+        has_leads && !(Aligned && TileOperands<Config>::scale_count * sizeof(Scale) % 4 == 0);
     static constexpr u32 held_count =
         has_groups<Config> ? divide_up<u32>(Source::count * step_scales, Config::block) : 1;
 
@@ -34,9 +41,9 @@ public:
     SPLITPLAN_FN void fetch(Copies& copies, u8* stage, Index done, u32 left) const {
         constexpr u32 words = step_words + u32{has_leads};
         constexpr u32 lanes = words > 2 ? 4 : words; // For each row.
-        constexpr u32 pass_rows = copy_threads<Config> / lanes;
+        constexpr u32 pass_rows = Config::block / lanes;
         constexpr u32 turns = divide_up(words, lanes);
-        const u32 thread = copy_thread<Config>();
+        const u32 thread = thread_index().x % Config::block;
         const u32 lead = lead_of(thread / lanes); // Rows that are a multiple of four apart have the same.
         const u32 end =
             lead + (Whole ? step_scales : lesser(divide_up(left, Source::span), u32{step_scales})) * u32{sizeof(Scale)};
@@ -85,7 +92,7 @@ private:
     /// The word that holds the tensor's end cannot be read whole.
     template <class Copies>
     SPLITPLAN_FN void copy_word(Copies& copies, u8* to, const u8* from, u32 bytes) const {
-        if (has_leads && bytes % 4 != 0 && from + 4 > reinterpret_cast<const u8*>(source_.end)) {
+        if (may_end_in_word && bytes % 4 != 0 && from + 4 > reinterpret_cast<const u8*>(source_.end)) {
             SPLITPLAN_UNROLL_BY(1)
             for (u32 at = 0; at < 4; ++at) {
                 to[at] = at < bytes ? from[at] : 0;

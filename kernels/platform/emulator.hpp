@@ -44,12 +44,6 @@ inline const u32* share_with_wave(u32 value) {
     return values;
 }
 
-inline void wait_for_change(const u32* word) {
-    EmulatedThread* const self = running_thread;
-    self->wait_for_change(word);
-    running_thread = self;
-}
-
 /// Waits for the wave and orders its accesses to shared memory.
 inline void wave_barrier() { share_with_wave(0); }
 
@@ -58,9 +52,6 @@ inline u32 shuffle_xor(u32 value, int mask) {
     const u32* const values = share_with_wave(value);
     return values[running_thread->lane ^ static_cast<u32>(mask)];
 }
-
-/// Tells the compiler that all lanes have this value. The whole wave must call it.
-inline u32 same_in_wave(u32 value) { return value; }
 
 /// Whether `wave_max` is one instruction. The emulator follows NVIDIA at 32 lanes and AMD at 64.
 template <int Wave>

@@ -17,8 +17,6 @@ public:
     /// Waits for the wave, then returns what each lane passed. The values last until this thread's next call.
     virtual const u32* share_with_wave(u32 value) = 0;
     virtual void wait_for_other_block() = 0;
-    /// Until another wave of the block has changed the word.
-    virtual void wait_for_change(const u32* word) = 0;
 
 protected:
     EmulatedThread() = default;

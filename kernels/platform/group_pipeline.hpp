@@ -14,6 +14,16 @@ inline constexpr u32 group_operand_alignment = 1024;
 /// Either the right operand's rows run along the depth, or its columns do.
 enum class RightOperand : u8 { rows, columns };
 
+/// Where a staged operand starts, and the bytes from one of its panels to the next, each in vectors. It is the low word
+/// of the PTX ISA's "Matrix Descriptor Format".
+struct GroupOperand {
+    u32 low;
+
+    static SPLITPLAN_FN GroupOperand of(u32 address, u32 panel_bytes) { return {address / 16 | panel_bytes / 16 << 16}; }
+
+    [[nodiscard]] SPLITPLAN_FN GroupOperand after(u32 bytes) const { return {low + bytes / 16}; }
+};
+
 template <HalfFormat Format>
 class GroupPipeline;
 
@@ -24,31 +34,27 @@ inline constexpr bool has_group_multiply = true;
 template <HalfFormat Format>
 class GroupPipeline {
 public:
-    /// PTX ISA, "Matrix Descriptor Format". Its halves are apart so that an offset carries into nothing.
-    struct Staged {
-        u32 low;
-    };
-
-    static SPLITPLAN_FN u32 group() { return same_in_wave(thread_index().x / 128); }
+    // The shuffles tell the assembler that the lanes agree.
+    static SPLITPLAN_FN u32 group() { return __shfl_sync(0xffffffffU, thread_index().x / 128, 0); }
 
     static SPLITPLAN_FN void meet() { asm volatile("barrier.sync 1;" : : : "memory"); }
 
     static SPLITPLAN_FN void publish_operands() { asm volatile("fence.proxy.async.shared::cta;" : : : "memory"); }
 
-    static SPLITPLAN_FN Staged describe(const u8* operand, u32 panel_bytes) {
-        const u32 address = same_in_wave(static_cast<u32>(__cvta_generic_to_shared(operand)));
-        return {(address & 0x3ffffU) / 16 | panel_bytes / 16 << 16};
+    static SPLITPLAN_FN GroupOperand describe(const u8* operand, u32 panel_bytes) {
+        const u32 address = __shfl_sync(0xffffffffU, static_cast<u32>(__cvta_generic_to_shared(operand)), 0);
+        return GroupOperand::of(address & 0x3ffffU, panel_bytes);
     }
 
     static SPLITPLAN_FN void start_batch() { asm volatile("wgmma.fence.sync.aligned;" : : : "memory"); }
 
     template <RightOperand Depth, bool Adds, int Tiles>
-    static SPLITPLAN_FN void start(f32 (&sums)[Tiles][4], const Words<4>& left, Staged right, u32 offset) {
+    static SPLITPLAN_FN void start(f32 (&sums)[Tiles][4], const Words<4>& left, GroupOperand right, u32 offset) {
         issue_wgmma<Format, Adds, Depth == RightOperand::columns>(sums, left, descriptor_of(right, offset));
     }
 
     template <int Tiles>
-    static SPLITPLAN_FN void start(f32 (&sums)[Tiles][4], Staged left, u32 left_offset, Staged right, u32 offset) {
+    static SPLITPLAN_FN void start(f32 (&sums)[Tiles][4], GroupOperand left, u32 left_offset, GroupOperand right, u32 offset) {
         issue_wgmma<Format>(sums, descriptor_of(left, left_offset), descriptor_of(right, offset));
     }
 
@@ -68,8 +74,8 @@ public:
     }
 
 private:
-    static SPLITPLAN_FN u64 descriptor_of(Staged operand, u32 offset) {
-        return (operand.low + offset / 16) | u64{group_operand_alignment / 16} << 32 | u64{1} << 62;
+    static SPLITPLAN_FN u64 descriptor_of(GroupOperand operand, u32 offset) {
+        return operand.after(offset).low | u64{group_operand_alignment / 16} << 32 | u64{1} << 62;
     }
 };
 
@@ -86,11 +92,6 @@ inline constexpr bool has_group_multiply = true;
 template <HalfFormat Format>
 class GroupPipeline {
 public:
-    struct Staged {
-        const u8* first;
-        u32 panel_bytes;
-    };
-
     /// Which four waves of the block this thread is in.
     static u32 group() { return thread_index().x / 128; }
 
@@ -100,7 +101,7 @@ public:
     /// Each thread that wrote a staged operand calls it before the barrier that orders it.
     static void publish_operands() {}
 
-    static Staged describe(const u8* operand, u32 panel_bytes) { return {operand, panel_bytes}; }
+    static GroupOperand describe(const u8* operand, u32 panel_bytes) { return GroupOperand::of(static_cast<u32>(operand - shared_memory()), panel_bytes); }
 
     static void start_batch() {}
 
@@ -108,10 +109,10 @@ public:
     /// replaces them. A wave has 16 of the rows, with `left` and each tile of sums laid out as `mma`'s. The right
     /// operand starts `offset` bytes on, in the first of eight rows.
     template <RightOperand Depth, bool Adds, int Tiles>
-    void start(f32 (&sums)[Tiles][4], const Words<4>& left, Staged right, u32 offset) {
+    void start(f32 (&sums)[Tiles][4], const Words<4>& left, GroupOperand right, u32 offset) {
         f32 matrix[16][16];
         matrix_model::gather<Format, 32, matrix_model::mma_a>(left, matrix);
-        Product& product = enqueue({sums, Tiles, {}, after(right, offset), Depth, Adds, batches_, {}});
+        Product& product = enqueue({sums, Tiles, false, {}, after(right, offset), Depth, Adds, batches_, {}});
         for (u32 own = 0; own < 2; ++own) {
             copy_bytes(product.left_rows[own], matrix[matrix_model::mma_c(lane(), 2 * own).row], sizeof matrix[0]);
         }
@@ -119,8 +120,8 @@ public:
 
     /// The same where the rows of both operands are staged and run along the depth. It adds.
     template <int Tiles>
-    void start(f32 (&sums)[Tiles][4], Staged left, u32 left_offset, Staged right, u32 offset) {
-        enqueue({sums, Tiles, after(left, left_offset), after(right, offset), RightOperand::rows, true, batches_, {}});
+    void start(f32 (&sums)[Tiles][4], GroupOperand left, u32 left_offset, GroupOperand right, u32 offset) {
+        enqueue({sums, Tiles, true, after(left, left_offset), after(right, offset), RightOperand::rows, true, batches_, {}});
     }
 
     void end_batch() { ++batches_; }
@@ -143,7 +144,8 @@ private:
     struct Product {
         f32 (*sums)[4];
         u32 tiles;
-        Staged left, right;
+        bool left_is_staged;
+        GroupOperand left, right;
         RightOperand depth;
         bool adds;
         u32 batch;
@@ -152,11 +154,13 @@ private:
 
     static u32 lane() { return thread_index().x % 32; }
 
-    static Staged after(Staged operand, u32 offset) {
-        if ((operand.first + offset - shared_memory()) % group_operand_alignment >= 128) {
+    static u32 address_of(GroupOperand operand) { return (operand.low & 0xffffU) * 16; }
+
+    static GroupOperand after(GroupOperand operand, u32 offset) {
+        if ((address_of(operand) + offset) % group_operand_alignment >= 128) {
             __builtin_trap();
         }
-        return {operand.first + offset, operand.panel_bytes};
+        return operand.after(offset);
     }
 
     Product& enqueue(const Product& product) {
@@ -166,16 +170,16 @@ private:
         return pending_[started_++ % capacity] = product;
     }
 
-    static f32 element(Staged operand, RightOperand along, u32 depth, u32 line) {
+    static f32 element(GroupOperand operand, RightOperand along, u32 depth, u32 line) {
         const u32 within = along == RightOperand::rows ? 128 * line + 2 * depth
-                                                       : line / 64 * operand.panel_bytes + 128 * depth + line % 64 * 2;
-        const auto address = static_cast<u32>(operand.first - shared_memory()) + within;
+                                                       : line / 64 * (operand.low >> 16) * 16 + 128 * depth + line % 64 * 2;
+        const u32 address = address_of(operand) + within;
         const u8* const swizzled = shared_memory() + (address ^ address / 128 % 8 * 16);
         return matrix_model::operand_value<Format>(*reinterpret_cast<const u16*>(swizzled));
     }
 
     static void multiply(Product& product) {
-        for (u32 at = 0; product.left.first != nullptr && at < 32; ++at) {
+        for (u32 at = 0; product.left_is_staged && at < 32; ++at) {
             const u32 row = thread_index().x % 128 / 32 * 16 + matrix_model::mma_c(lane(), at / 16 * 2).row;
             product.left_rows[at / 16][at % 16] = element(product.left, RightOperand::rows, at % 16, row);
         }

@@ -34,8 +34,6 @@ SPLITPLAN_FN void wave_barrier() { __syncwarp(); }
 
 SPLITPLAN_FN u32 shuffle_xor(u32 value, int mask) { return __shfl_xor_sync(0xffffffffU, value, mask); }
 
-SPLITPLAN_FN u32 same_in_wave(u32 value) { return __shfl_sync(0xffffffffU, value, 0); }
-
 template <int Wave>
 inline constexpr bool has_wave_max = true;
 

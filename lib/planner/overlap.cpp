@@ -14,6 +14,9 @@ constexpr u64 prefetched_bytes_per_cu = u64{32} << 10;
 constexpr u64 prefetched_line_bytes = 128;
 constexpr u64 threads_per_cu = 2048; ///< At most, on the GPUs that can start a launch early.
 
+/// Where a unit's share of the blocks is more than this, they take turns, which evens them out.
+constexpr u64 most_spread_blocks = 8;
+
 /// The buffers that every call surely reads, by their numbers. A pool of pages or a mixture's experts is read only
 /// where other buffers say, and a variable batch may end early.
 std::vector<std::size_t> buffers_to_prefetch(const Problem& problem, std::span<const Buffer> buffers) {
@@ -51,6 +54,16 @@ std::string prefetches_of(const Launch& launch, const Problem& problem, const De
     return text;
 }
 
+/// An early launch's blocks go to the first units that have room. Were there room for more than their share on each,
+/// they would crowd those and leave others idle. So a block asks for shared memory that it does not use.
+void spread_over_units(Launch& launch, const Device& device) {
+    const u64 share = ceil_div(launch.grid[0] * launch.grid[1] * launch.grid[2], device.compute_units);
+    if (share <= most_spread_blocks) {
+        const u64 too_much_for_one_more = ceil_multiple(device.max_shared_bytes / (share + 1), vector_bytes);
+        launch.shared_bytes = std::max(launch.shared_bytes, too_much_for_one_more);
+    }
+}
+
 } // namespace
 
 void add_overlap(std::span<Launch> launches, const Problem& problem, const Device& device) {
@@ -63,6 +76,7 @@ void add_overlap(std::span<Launch> launches, const Problem& problem, const Devic
     };
     Launch& first = launches.front();
     first.early = true;
+    spread_over_units(first, device);
     wrap(first, fmt::format("true, {}{}", launches.size() == 1, prefetches_of(first, problem, device)));
     if (launches.size() > 1) {
         wrap(launches.back(), "false, true");

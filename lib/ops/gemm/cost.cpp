@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 namespace splitplan::gemm {
 
@@ -33,12 +34,14 @@ Workload workload(const Setting& setting, const Schedule& schedule, const Tiling
     work.tail_steps += schedule.finish == Finish::none ? fitted["result_steps"] : 0;
     work.written_bytes =
         fitted["output_slowdown"] * real(rows_of_y(problem) * problem.n * size_of(output_type(problem)));
-    if (schedule.matrix != MatrixUnit::wgmma || tiling.width != 2) {
+    if (!setting.multiplies_in_place(schedule)) {
         const u64 rounds = ceil_div(tiling.states * tiling.layer_lanes, schedule.block_size);
         work.tail_steps += fitted["layer_steps"] * real(rounds * tiling.width * schedule.slices * tiling.fold) /
                            real(tiling.layer_lanes);
-    } else if (problem.n % 2 != 0 && schedule.finish == Finish::none) {
-        work.written_bytes *= fitted["odd_row_slowdown"];
+    } else if (schedule.finish == Finish::none) {
+        const u64 run = std::gcd(problem.n, schedule.tile_n);
+        work.written_bytes *= (run % widest_state == 0 ? 1 : fitted["odd_row_slowdown"]) *
+                              (run % sector_outputs == 0 ? 1 : fitted["split_sector_slowdown"]);
     }
     return work;
 }

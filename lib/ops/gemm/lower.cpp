@@ -34,8 +34,6 @@ public:
         kernel.define("resident_blocks", resident_blocks());
         kernel.define_flag("quads", schedule_.quads);
         kernel.define("passes", schedule_.passes);
-        kernel.define("copiers", schedule_.copiers);
-        kernel.define("barriers_offset", tiling_.barriers_offset);
         kernel.define_flag("staggered", tiling_.staggered);
         kernel.define("thread_group_m", tiling_.thread_group_m);
         kernel.define("thread_group_n", tiling_.thread_group_n);

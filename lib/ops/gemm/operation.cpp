@@ -49,8 +49,6 @@ FieldList<Schedule> schedule_fields() {
             .printed_unless_default(),
         FieldOf("passes", &Schedule::passes, "in which a direct mainloop takes its rows of w (default: 1)")
             .printed_unless_default(),
-        FieldOf("copiers", &Schedule::copiers, "threads of the block that only fill its stages (default: 0, so all do)")
-            .printed_unless_default(),
     };
 }
 

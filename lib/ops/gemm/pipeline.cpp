@@ -22,14 +22,28 @@ constexpr u64 most_decoded_units = 4;
 
 u64 lowest_power_of_two_in(u64 value) { return u64{1} << std::countr_zero(value); }
 
-u64 groups_along_m(const Schedule& schedule) {
-    return schedule.matrix == MatrixUnit::wgmma ? ceil_div(schedule.tile_m, group_rows) : 1;
+/// On weights that need no decoding.
+u64 groups_along_m(const Setting& setting, const Schedule& schedule) {
+    return setting.multiplies_in_place(schedule) ? ceil_div(schedule.tile_m, group_rows) : 1;
 }
 
-u64 block_size_of(const Pipeline& pipeline, const ThreadGroupLimits& limits, const Schedule& schedule) {
+/// Groups that each decode 64 rows of w. Any further ones are slices.
+u64 decoding_groups(const ThreadGroupLimits& limits, const Schedule& schedule) {
+    return limits.parts_m * ceil_div(schedule.tile_n, group_rows);
+}
+
+u64 groups_of(const Setting& setting, const Pipeline& pipeline, const ThreadGroupLimits& limits, const Schedule& schedule) {
+    if (setting.weights.is_quantised()) {
+        const u64 needed = decoding_groups(limits, schedule);
+        return needed * std::bit_floor(std::max<u64>((pipeline.many_groups ? 4 : 2) / needed, 1));
+    }
+    const u64 groups_m = groups_along_m(setting, schedule);
+    return groups_m * ceil_div(schedule.tile_n, groups_m > 2 ? max_group_columns / 2 : max_group_columns);
+}
+
+u64 block_size_of(const Setting& setting, const Pipeline& pipeline, const ThreadGroupLimits& limits, const Schedule& schedule) {
     if (pipeline.threads == in_groups) {
-        const u64 groups_m = groups_along_m(schedule);
-        return group_threads * groups_m * ceil_div(schedule.tile_n, groups_m == 1 ? group_rows : 128);
+        return group_threads * groups_of(setting, pipeline, limits, schedule);
     }
     // A block of quads has room for whole parts of the tile along m, so no wave is idle.
     const u64 part_threads = limits.lanes * limits.parts_m;
@@ -65,13 +79,13 @@ u64 spare_slices(const Setting& setting, const ThreadGroupLimits& limits, const 
 
 u64 steps_in_flight(const Setting& setting, const Pipeline& pipeline, u64 length, u64 unit_blocks,
                     const Schedule& schedule) {
-    const u64 groups_m = groups_along_m(schedule);
+    const u64 groups_m = groups_along_m(setting, schedule);
     const u64 stage = setting.stage_layout(schedule).bytes;
-    const u64 resident = std::clamp<u64>(unit_blocks, 1, groups_m > 1 ? 1 : most_resident_blocks);
+    const u64 resident = std::clamp<u64>(unit_blocks, 1, schedule.tile_m > group_rows ? 1 : most_resident_blocks);
     // Rows that start within cache lines are copied through the cache that shares its memory with the stages.
     const u64 shared_bytes = setting.device.max_shared_bytes * (setting.problem.k % setting.k_tile == 0 ? 10 : 7) / 10;
     const u64 overread =
-        pipeline.threads == in_groups ? (groups_m * group_rows - schedule.tile_m) * kernels::k_tile_bytes : 0;
+        setting.multiplies_in_place(schedule) ? (groups_m * group_rows - schedule.tile_m) * kernels::k_tile_bytes : 0;
     const u64 room = std::max<u64>((std::max(shared_bytes / resident, overread) - overread) / stage, 2) - 1;
     const u64 later_steps = std::max<u64>(ceil_div(length, schedule.step), 2) - 1;
     return std::min({ceil_div(pipeline.flight_bytes, resident * stage), room, later_steps, max_unroll});
@@ -86,10 +100,14 @@ void fit_pipeline(const Setting& setting, const Pipeline& pipeline, u64 length, 
     schedule.quads = pipeline.quads;
     const ThreadGroupLimits limits(setting, schedule);
     schedule.block_size = setting.constraints.block_size.value_or(
-        std::min(block_size_of(pipeline, limits, schedule), std::bit_floor(device.max_block_size)));
+        std::min(block_size_of(setting, pipeline, limits, schedule), std::bit_floor(device.max_block_size)));
     schedule.step = k_tiles_of(setting, pipeline, length, schedule) * setting.k_tile;
-    if (grouped) {
+    if (setting.multiplies_in_place(schedule)) {
         schedule.slices = 1;
+    } else if (grouped) {
+        const u64 needed = decoding_groups(limits, schedule);
+        schedule.slices = std::clamp<u64>(schedule.block_size / group_threads / needed, 1, schedule.step / setting.staged_turn);
+        schedule.block_size = group_threads * needed * schedule.slices;
     } else if (setting.constraints.batch_invariant) {
         const u64 waves = setting.constraints.block_size ? schedule.block_size / device.wave_size : invariant_slices;
         schedule.slices = std::min(invariant_slices, lowest_power_of_two_in(waves));

@@ -13,6 +13,7 @@ struct Pipeline {
     u64 stage_bytes = 0;  ///< The most that a step takes.
     u64 flight_bytes = 0; ///< What a compute unit should have in flight.
     bool quads = false;
+    bool many_groups = false; ///< Whether four groups decode for `wgmma`, and not two, if the tile needs no more.
 };
 
 /// Sets the matrix unit, block size, slices, step and unroll of a schedule that has its tile. Each compute unit will

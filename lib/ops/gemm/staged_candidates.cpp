@@ -10,7 +10,7 @@ namespace splitplan::gemm {
 namespace {
 
 constexpr Pipeline usual_pipeline{usual_block_size, 40 << 10, 80 << 10};
-constexpr Pipeline usual_group_pipeline{in_groups, 36 << 10, 200 << 10};
+constexpr Pipeline usual_group_pipeline{in_groups, 56 << 10, 200 << 10};
 constexpr Pipeline usual_quad_pipeline{usual_block_size, 56 << 10, 100 << 10, true};
 constexpr auto pipelines = std::to_array<Pipeline>({
     usual_pipeline,
@@ -22,7 +22,8 @@ constexpr auto pipelines = std::to_array<Pipeline>({
     usual_quad_pipeline,
     {128, 28 << 10, 80 << 10, true},
     usual_group_pipeline,
-    {in_groups, 56 << 10, 200 << 10},
+    {in_groups, 36 << 10, 200 << 10},
+    {in_groups, 56 << 10, 200 << 10, false, true},
     {in_groups, 26 << 10, 120 << 10},
 });
 constexpr std::ptrdiff_t refined_cuts = 3;
@@ -34,9 +35,9 @@ constexpr u64 largest_tile_m = 64;
 constexpr u64 least_tile_m = 8;
 constexpr u64 least_tile_n = 8;
 constexpr u64 largest_tile_n = 128;
-constexpr u64 largest_group_tile_n = 192;
 
-/// `wgmma` takes as long for one row of x as for 64, so it is the usual choice only from this many.
+/// `wgmma` takes as long for one row of x as for 64, or else decodes more slowly. So it is a usual choice only from
+/// this many.
 constexpr u64 usual_group_tile_m = 17;
 
 /// A second block for each compute unit pays only if one would have a chunk this long.
@@ -51,7 +52,7 @@ public:
         : list_(list), setting_(list.setting), first_(std::ssize(list.listed)),
           may_group_(has_wgmma(setting_.device, setting_.problem.dtype) &&
                      setting_.piece_of(setting_.problem.k, {.matrix = MatrixUnit::wgmma}) != 0 &&
-                     !setting_.weights.is_quantised() && !setting_.constraints.batch_invariant &&
+                     !setting_.constraints.batch_invariant &&
                      !setting_.constraints.block_size),
           may_use_quads_(setting_.problem.dtype == DType::f32 && has_async_copies(setting_.device) &&
                          !setting_.constraints.batch_invariant) {}
@@ -80,25 +81,24 @@ private:
     [[nodiscard]] bool usually_groups(u64 tile_m) const { return may_group_ && tile_m >= usual_group_tile_m; }
 
     [[nodiscard]] u64 widest_tile(u64 tile_m) const {
-        if (tile_m > largest_tile_m || setting_.weights.is_quantised()) {
-            return 2 * largest_tile_n;
-        }
-        return usually_groups(tile_m) ? largest_group_tile_n : largest_tile_n;
+        return usually_groups(tile_m) || setting_.weights.is_quantised() ? 2 * largest_tile_n : largest_tile_n;
     }
 
     [[nodiscard]] bool suits_quads(u64 tile_m) const { return may_use_quads_ && tile_m > most_lane_rows; }
 
     [[nodiscard]] bool suits(const Pipeline& pipeline, u64 tile_m) const {
         if (pipeline.threads == in_groups) {
-            return may_group_;
+            return setting_.weights.is_quantised() ? usually_groups(tile_m) : may_group_ && !pipeline.many_groups;
         }
         return tile_m <= largest_tile_m && (!pipeline.quads || suits_quads(tile_m));
     }
 
-    /// A thread that writes several outputs of a large tile can do so in one store, if the tile holds whole fours.
+    /// A thread that writes several outputs of a large tile can do so in one store, if the tile holds whole fours. A
+    /// wide one takes whole sectors of y.
     [[nodiscard]] u64 even_tile_n(u64 tile_m, u64 tiles_n) const {
         const u64 tile_n = ceil_div(list_.n, tiles_n);
-        return tile_m * tile_n > usual_block_size ? std::min(ceil_multiple(tile_n, widest_state), list_.n) : tile_n;
+        const u64 unit = usually_groups(tile_m) && tile_n > 6 * sector_outputs ? sector_outputs : widest_state;
+        return tile_m * tile_n > usual_block_size ? std::min(ceil_multiple(tile_n, unit), list_.n) : tile_n;
     }
 
     void add_tiles(u64 tile_m, u64 tiles_m) {
@@ -114,11 +114,24 @@ private:
                 add_cut(list_.split_k(1), schedule);
             }
         }
+        if (usually_groups(tile_m) && list_.may_choose_split()) {
+            add_even_splits(tiles_m, schedule);
+        }
         for (u64 most_n = least_tile_n; most_n <= largest_tile_n && most_n < 2 * std::max(n, least_tile_n);
              most_n *= 2) {
             schedule.tile_n = n >= 8 * most_n ? most_n : even_tile_n(tile_m, ceil_div(n, most_n));
             if (4 * most_n >= std::min(tile_m, n) && (most_n <= 32 * tile_m || found_none())) {
                 add_splits(tiles_m * ceil_div(n, most_n), schedule);
+            }
+        }
+    }
+
+    /// Partials of tall tiles are dear, so these take few splits, and a width that leaves no compute unit idle.
+    void add_even_splits(u64 tiles_m, Schedule schedule) {
+        for (const u64 splits : {2U, 4U}) {
+            schedule.tile_n = even_tile_n(schedule.tile_m, std::max<u64>(list_.units / splits / tiles_m, 1));
+            if (schedule.tile_n <= largest_tile_n && 2 * schedule.tile_n > schedule.tile_m) {
+                add_cut(list_.split_k(splits), schedule);
             }
         }
     }
@@ -141,8 +154,11 @@ private:
         }
         if (setting_.may_share() && tiles > units / 4 && tiles < 2 * units && units % tiles != 0) {
             schedule.sharing = Sharing::across_tiles;
-            add_cut(split_across_items(setting_.problem.k, tiles * shared_pitch(setting_), units, setting_.k_tile),
-                    schedule);
+            const u64 pitch = shared_pitch(setting_);
+            if (const Split split = split_across_items(setting_.problem.k, tiles * pitch, units, setting_.k_tile);
+                pitch % split.chunk != 0) { // Or else each tile is split by itself after all.
+                add_cut(split, schedule);
+            }
         }
     }
 
@@ -151,8 +167,12 @@ private:
         if (std::ranges::find(tried_, cut) == tried_.end()) {
             tried_.push_back(cut);
             schedule.finish = list_.usual_finish(split, schedule);
-            list_.add(split,
-                      fitted(usually_groups(schedule.tile_m) ? usual_group_pipeline : usual_pipeline, split, schedule));
+            if (usually_groups(schedule.tile_m)) {
+                list_.add(split, fitted(usual_group_pipeline, split, schedule));
+            }
+            if (!usually_groups(schedule.tile_m) || (setting_.weights.is_quantised() && schedule.tile_m <= largest_tile_m)) {
+                list_.add(split, fitted(usual_pipeline, split, schedule));
+            }
             if (suits_quads(schedule.tile_m)) {
                 list_.add(split, fitted(usual_quad_pipeline, split, schedule));
             }
@@ -173,6 +193,13 @@ private:
                schedule.block_size < usual_block_size && 2 * (schedule.tile_m + schedule.tile_n) > schedule.block_size;
     }
 
+    [[nodiscard]] bool is_listed(const Split& split, Schedule schedule) const {
+        return std::any_of(list_.listed.begin() + first_, list_.listed.end(), [&](const Candidate& listed) {
+            schedule.blocks = listed.schedule.blocks; // They follow from the rest.
+            return listed.schedule == schedule && listed.split == split;
+        });
+    }
+
     void refine() {
         std::vector<Candidate>& listed = list_.listed;
         const std::ptrdiff_t end = std::min(first_ + refined_cuts, std::ssize(listed));
@@ -183,15 +210,12 @@ private:
             if (cut.time_us > refined_slowdown * std::ranges::min(listed, {}, &Candidate::time_us).time_us) {
                 return;
             }
-            const std::ptrdiff_t first = std::ssize(listed);
             for (const Pipeline& pipeline : pipelines) {
                 if (!suits(pipeline, cut.schedule.tile_m)) {
                     continue;
                 }
                 const Schedule schedule = fitted(pipeline, cut.split, cut.schedule);
-                if (schedule != cut.schedule && !has_too_few_threads(schedule) &&
-                    std::ranges::find(listed.begin() + first, listed.end(), schedule, &Candidate::schedule) ==
-                        listed.end()) {
+                if (!has_too_few_threads(schedule) && !is_listed(cut.split, schedule)) {
                     list_.add(cut.split, schedule);
                 }
             }

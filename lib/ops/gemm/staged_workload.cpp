@@ -24,12 +24,12 @@ struct LaneWork {
         const double sums = real(tiling.sums);
         const double loads = real(tiling.step_loads);
         stepping =
-            (schedule.matrix == MatrixUnit::wgmma ? 0 : fitted["step_instructions"]) +
+            (setting.multiplies_in_place(schedule) ? fitted["group_step_instructions"] : fitted["step_instructions"]) +
             fitted["wave_barrier_instructions"] * real(schedule.block_size / setting.device.wave_size) +
             copies * (fitted["copy_instructions"] +
                       (tiling.is_aligned() ? (tiling.piece == vector_bytes ? 0 : fitted["piece_copy_instructions"])
                                            : fitted["shifted_copy_instructions"]));
-        if (schedule.matrix == MatrixUnit::wgmma) {
+        if (setting.multiplies_in_place(schedule)) {
             adding = fitted["group_row_instructions"] * real(group_rows + tiling.thread_group_n);
         } else if (setting.by_lanes(schedule)) {
             adding =
@@ -40,8 +40,10 @@ struct LaneWork {
         } else if (setting.weights.is_quantised()) {
             const ThreadGroupLimits limits(setting, schedule);
             const double arranged = setting.weights.packed == 1 ? 0 : real(limits.step_loads(tiling.thread_group_m, 0));
-            adding = loads * fitted["matrix_read_instructions"] + arranged * fitted["arranged_read_instructions"] +
-                     decoding_instructions(setting, schedule, tiling, fitted);
+            adding = decoding_instructions(setting, schedule, tiling, fitted) +
+                     (schedule.matrix == MatrixUnit::wgmma
+                          ? fitted["group_turn_instructions"]
+                          : loads * fitted["matrix_read_instructions"] + arranged * fitted["arranged_read_instructions"]);
             stepping += setting.weights.has_groups() ? fitted["scale_copy_instructions"] : 0;
         } else {
             const double conflicts = tiling.is_aligned() ? 0 : real(std::gcd(setting.problem.k, u64{4}) - 1);
@@ -73,8 +75,8 @@ u64 staged_registers(const Setting& setting, const Schedule& schedule, const Til
     const auto copies = static_cast<u64>(copies_of(setting, schedule, tiling));
     const u64 further =
         (has_async_copies(setting.device) ? 0 : 4 * copies) + (schedule.sharing == Sharing::across_tiles ? 32 : 0);
-    if (schedule.matrix == MatrixUnit::wgmma) {
-        return further + 48 + std::min(2 * tiling.sums, max_sums_per_lane) + copies;
+    if (setting.multiplies_in_place(schedule)) {
+        return further + 48 + std::max(std::min(2 * tiling.sums, max_sums_per_lane), tiling.sums) + copies;
     }
     if (setting.by_lanes(schedule)) {
         return further + 28 + tiling.sums * 5 / 4 + 3 * tiling.step_loads + 2 * copies;
@@ -100,7 +102,7 @@ Workload staged_workload(const Setting& setting, const Schedule& schedule, const
     const double length = real(tiling.line.chunk);
     const double steps = std::ceil(length / segments / real(schedule.step));
     const double in_flight = real(tiling.unroll);
-    const bool grouped = schedule.matrix == MatrixUnit::wgmma;
+    const bool grouped = setting.multiplies_in_place(schedule);
 
     const double fullness = resident * real(tiling.shared_bytes) / real(profile.unit_shared_bytes);
     const double run_start_bytes = tiling.on_lines ? fitted["run_start_bytes"] : fitted["ragged_run_start_bytes"];
@@ -108,9 +110,13 @@ Workload staged_workload(const Setting& setting, const Schedule& schedule, const
         real(problem.k) * traffic.bytes_per_position() * (1 + (grouped ? 0 : fitted["full_unit_overhead"] * fullness)) +
         (traffic.x_rows + traffic.w_rows) * run_start_bytes * real(ceil_div(problem.k, schedule.step));
     work.block_bytes = (traffic.band * traffic.x_bytes + real(schedule.tile_n) * traffic.w_bytes) * length;
-    const double step_trips = grouped ? 0 : fitted["step_round_trips"];
+    if (schedule.sharing == Sharing::across_tiles) {
+        work.block_bytes += fitted["across_x_slowdown"] * traffic.band * traffic.x_bytes * length;
+    }
+    const double step_trips = grouped ? fitted["group_step_round_trips"] : fitted["step_round_trips"];
     work.round_trips = segments * (1 + std::max(steps / in_flight - 1, 0.0) * step_trips);
     if (in_flight == 1 && steps > 1) {
+        work.round_trips += grouped ? fitted["lone_group_round_trips"] * segments * (steps - 1) : 0;
         work.read_bytes *= 1 + (tiling.on_lines ? fitted["lone_step_overhead"] : fitted["ragged_lone_overhead"]);
     }
     if (!tiling.on_lines) {

@@ -9,8 +9,12 @@ namespace {
 /// The registers of a block that a direct mainloop may fill with loads and sums.
 constexpr u64 max_block_words = 40 << 10;
 
-/// In a larger block, a lane has no registers for the sums of the widest `wgmma`.
-constexpr u64 most_wide_block = 384;
+/// A lane of a `wgmma` needs about this many registers beside its sums.
+constexpr u64 group_lane_registers = 40;
+constexpr u64 unit_registers = 64 << 10;
+
+/// The most rows of x that a group which decodes takes.
+constexpr u64 most_decoded_group_m = 128;
 
 /// The same for a lane. Those of `wmma` trade operands, and then hold them twice.
 u64 most_loaded_words(const Setting& setting, const Schedule& schedule) {
@@ -23,7 +27,7 @@ u64 most_loaded_words(const Setting& setting, const Schedule& schedule) {
 std::string_view check_staged_step(const Setting& setting, const Schedule& schedule) {
     const u64 k_tiles = schedule.step / setting.k_tile;
     const u64 x_vectors = schedule.step / (vector_bytes / setting.element_bytes);
-    if (k_tiles == 0 || schedule.step % setting.k_tile != 0 || copy_threads(schedule) % x_vectors != 0 ||
+    if (k_tiles == 0 || schedule.step % setting.k_tile != 0 || schedule.block_size % x_vectors != 0 ||
         (setting.weights.is_quantised() && !std::has_single_bit(k_tiles))) {
         return "schedule: its step is not whole K-tiles of 128 bytes whose vectors divide the block";
     }
@@ -31,7 +35,7 @@ std::string_view check_staged_step(const Setting& setting, const Schedule& sched
         return "schedule: its slices do not divide the K-tiles of a step";
     }
     if (setting.bytes_of_rows(schedule.tile_m, schedule.tile_n, schedule.step) >
-        max_copies_per_step * vector_bytes * copy_threads(schedule)) {
+        max_copies_per_step * vector_bytes * schedule.block_size) {
         return "schedule: a step is too large for its block";
     }
     if (schedule.matrix == MatrixUnit::wgmma &&
@@ -54,6 +58,15 @@ std::string_view check_direct_step(const Schedule& schedule, const ThreadGroupLi
     return {};
 }
 
+bool fits_group(const Setting& setting, const Schedule& schedule, const Tiling& tiling) {
+    const u64 spare = unit_registers / schedule.block_size - group_lane_registers;
+    if (setting.multiplies_in_place(schedule)) {
+        return tiling.sums <= std::clamp(spare, max_sums_per_lane, max_group_columns / 2);
+    }
+    const bool scales_sums = setting.weights.has_groups() && !setting.scales_weights();
+    return tiling.thread_group_n == 16 && (scales_sums ? 2 : 1) * tiling.sums <= spare;
+}
+
 } // namespace
 
 ThreadGroupLimits::ThreadGroupLimits(const Setting& setting, const Schedule& schedule) : run(setting.k_tile) {
@@ -68,7 +81,6 @@ ThreadGroupLimits::ThreadGroupLimits(const Setting& setting, const Schedule& sch
     sharing_lanes = lanes = setting.device.wave_size;
     if (setting.multiplies_in_place(schedule)) {
         unit_m = unit_n = 16;
-        most_sums = schedule.block_size <= most_wide_block ? max_group_columns / 2 : max_sums_per_lane;
         parts_m = ceil_multiple(schedule.tile_m, group_rows) / unit_m;
         return;
     }
@@ -99,6 +111,7 @@ ThreadGroupLimits::ThreadGroupLimits(const Setting& setting, const Schedule& sch
     if (schedule.matrix == MatrixUnit::wgmma) {
         unit_m = 16;
         abreast = group_threads / lanes;
+        parts_m = ceil_div(schedule.tile_m, most_decoded_group_m);
     }
 }
 
@@ -109,7 +122,7 @@ std::string_view form_thread_groups(const Setting& setting, const Schedule& sche
         !refusal.empty()) {
         return refusal;
     }
-    const u64 thread_groups = (schedule.block_size - schedule.copiers) / limits.lanes;
+    const u64 thread_groups = schedule.block_size / limits.lanes;
     const u64 parts_n = thread_groups / schedule.slices / limits.parts_m / limits.abreast * limits.abreast;
     if (parts_n == 0) {
         return "schedule: its block has too few thread groups for its tile and slices";
@@ -120,7 +133,7 @@ std::string_view form_thread_groups(const Setting& setting, const Schedule& sche
     const u64 pass_rows = ceil_multiple(ceil_div(schedule.tile_n, parts_n * schedule.passes), limits.unit_n);
     tiling.thread_group_n = pass_rows * schedule.passes;
     tiling.sums = limits.sums(tiling.thread_group_m, pass_rows);
-    if (tiling.sums > limits.most_sums || (limits.abreast > 1 && pass_rows > limits.unit_n)) {
+    if (schedule.matrix == MatrixUnit::wgmma ? !fits_group(setting, schedule, tiling) : tiling.sums > limits.most_sums) {
         return "schedule: its tile is too large for its block";
     }
     const u64 held_rows = std::min(tiling.thread_group_n, 2 * pass_rows); // The next pass is in flight.

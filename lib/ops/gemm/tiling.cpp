@@ -12,7 +12,6 @@ namespace {
 
 constexpr u64 max_merge_lanes = 32;
 constexpr u64 layers_per_lane = 4;
-constexpr u64 most_scattered_outputs = 4096;
 
 std::string_view check_schedule(const Setting& setting, const Schedule& schedule) {
     const Device& device = setting.device;
@@ -43,10 +42,6 @@ std::string_view check_schedule(const Setting& setting, const Schedule& schedule
     if (schedule.quads && (!setting.by_lanes(schedule) || schedule.mainloop != Mainloop::staged)) {
         return "schedule: quads take a staged mainloop, no matrix unit, and weights that are not quantised";
     }
-    if (schedule.copiers != 0 && (!has_async_copies(device) || schedule.mainloop != Mainloop::staged ||
-                                  schedule.copiers % group_threads != 0 || schedule.copiers >= schedule.block_size)) {
-        return "schedule: copiers take asynchronous copies and a staged mainloop, and are some of the block's threads, in groups of 128";
-    }
     if (schedule.sharing == Sharing::across_tiles && !setting.may_share()) {
         return "sharing: across_tiles does not suit experts, or this policy and these constraints; use per_tile";
     }
@@ -63,9 +58,9 @@ u64 usable_piece(const Setting& setting, const Schedule& schedule, u64 starts) {
         return piece;
     }
     const u64 row_pieces = schedule.step * setting.element_bytes / piece;
-    const u64 pass_rows = copy_threads(schedule) / row_pieces;
+    const u64 pass_rows = schedule.block_size / row_pieces;
     const bool suits =
-        copy_threads(schedule) % row_pieces == 0 &&
+        schedule.block_size % row_pieces == 0 &&
         ceil_div(schedule.tile_m, pass_rows) + ceil_div(schedule.tile_n, pass_rows) <= max_pieces_per_step;
     return suits ? piece : 0;
 }
@@ -113,7 +108,7 @@ u64 overread_bytes(const Setting& setting, const kernels::StageLayout& stage, co
         return 0;
     }
     const u64 x_rows = tiling.parts_m * tiling.thread_group_m;
-    const u64 groups = (schedule.block_size - schedule.copiers) / group_threads;
+    const u64 groups = schedule.block_size / group_threads;
     const u64 w_rows = setting.weights.is_quantised() ? 0 : ceil_div(groups, x_rows / group_rows) * tiling.thread_group_n;
     return (std::max<u64>({stage.w_rows + x_rows, w_rows, stage.rows}) - stage.rows) * kernels::k_tile_bytes;
 }
@@ -147,7 +142,7 @@ std::string_view plan_stages(const Setting& setting, const Schedule& schedule, T
         tiling.stages = ring ? std::min(schedule.unroll + 1, steps) : 1;
         tiling.unroll = steps == tiling.stages || !ring ? tiling.stages : schedule.unroll;
         // It pays where no other block fills a unit's pauses, and steps in flight are to spare.
-        tiling.staggered = ring && setting.weights.is_quantised() && schedule.copiers == 0 && schedule.block_size >= usual_block_size &&
+        tiling.staggered = ring && setting.weights.is_quantised() && schedule.block_size >= usual_block_size &&
                            tiling.unroll > 1 && steps > 2 * tiling.unroll &&
                            tiling.blocks <= setting.device.compute_units;
         const kernels::StageLayout stage = setting.stage_layout(schedule);
@@ -156,10 +151,6 @@ std::string_view plan_stages(const Setting& setting, const Schedule& schedule, T
     const kernels::SumsLayout sums(narrow(schedule.tile_m), narrow(schedule.tile_n), narrow(tiling.thread_group_m),
                                    narrow(tiling.thread_group_n), narrow(tiling.layer_lanes));
     tiling.shared_bytes = std::max(staged_bytes, layers * sums.layer_floats * sizeof(float) + vector_bytes);
-    if (schedule.copiers != 0) { // Two for each stage.
-        tiling.barriers_offset = tiling.shared_bytes;
-        tiling.shared_bytes += 2 * tiling.stages * sizeof(u64);
-    }
     if (setting.problem.experts) {
         place_routing(setting.routing_layout(schedule), tiling);
     }
@@ -173,14 +164,8 @@ std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Ti
     // A thread's rounds do not overlap, so it takes several outputs at once if the tile has more than the block
     // threads.
     const u64 outputs_per_thread = ceil_div(schedule.tile_m * ceil_multiple(schedule.tile_n, 2), schedule.block_size);
-    tiling.width = schedule.finish == Finish::second_launch ? widest_state
+    tiling.width = schedule.finish == Finish::second_launch || setting.multiplies_in_place(schedule) ? widest_state
                                                             : std::min(std::bit_ceil(outputs_per_thread), widest_state);
-    if (setting.multiplies_in_place(schedule)) {
-        // Its lanes hold pairs, which those of a small tile store themselves.
-        tiling.width = schedule.tile_n >= group_rows && schedule.tile_m * schedule.tile_n > most_scattered_outputs
-                           ? widest_state
-                           : 2;
-    }
     tiling.states = schedule.tile_m * ceil_div(schedule.tile_n, tiling.width);
     const u64 fewest_lanes =
         std::min(std::bit_ceil(ceil_div(tiling.most_segments, partials_per_lane)), max_merge_lanes);

@@ -10,6 +10,7 @@ namespace splitplan::gemm {
 inline constexpr u64 usual_block_size = 256;
 inline constexpr u64 merge_block_size = 128;
 inline constexpr u64 widest_state = 4; ///< The most outputs that a thread finishes at once.
+inline constexpr u64 sector_outputs = 16; ///< Halves in the least part of a cache line that is written at once.
 inline constexpr u64 partials_per_lane = kernels::partials_in_flight(sizeof(float)); ///< That it reads at once.
 
 inline constexpr u64 most_lane_rows = 8;  ///< Of x, for a thread group with no matrix unit.
@@ -45,8 +46,7 @@ struct Tiling : TileGrid {
     u64 unroll = 0;      ///< The schedule's, or fewer where a segment has no more steps.
     u64 stages = 0;
     bool staggered = false;
-    u64 barriers_offset = 0; ///< In shared memory.
-    u64 routing_offset = 0;
+    u64 routing_offset = 0; ///< In shared memory.
     u64 merge_routing_offset = 0;
 
     u64 width = 1;
@@ -56,9 +56,6 @@ struct Tiling : TileGrid {
 };
 
 Tiling tile(const Setting& setting, const Split& split, const Schedule& schedule);
-
-/// Those that fill the stages.
-inline u64 copy_threads(const Schedule& schedule) { return schedule.copiers != 0 ? schedule.copiers : schedule.block_size; }
 
 /// The positions that a tile takes on the line under `Sharing::across_tiles`.
 inline u64 shared_pitch(const Setting& setting) {

@@ -44,8 +44,10 @@ double decoding_instructions(const Setting& setting, const Schedule& schedule, c
     const ThreadGroupLimits limits(setting, schedule);
     const double w_loads = real(limits.step_loads(0, tiling.thread_group_n));
     const double sums = real(schedule.passes * tiling.sums);
-    return decoder_instructions(setting.problem, fitted) * w_loads * real(limits.x_vectors) +
-           fitted["decoded_multiply_instructions"] * sums * real(limits.x_vectors) +
+    const bool grouped = schedule.matrix == MatrixUnit::wgmma;
+    const double decoding = decoder_instructions(setting.problem, fitted) + (grouped ? fitted["picking_instructions"] : 0);
+    const double multiplying = grouped ? fitted["decoded_group_instructions"] : fitted["decoded_multiply_instructions"];
+    return (decoding * w_loads + multiplying * sums) * real(limits.x_vectors) +
            fitted["scale_instructions"] * real(limits.scale_loads(tiling.thread_group_n)) +
            (setting.scales_weights() ? 0 : fitted["scaled_sum_instructions"] * sums * real(limits.vector_scales));
 }

@@ -8,7 +8,7 @@ namespace splitplan::emulator {
 
 namespace {
 
-enum class Wait : std::uint8_t { nothing, wave, block, change, other_block, ended };
+enum class Wait : std::uint8_t { nothing, wave, block, other_block, ended };
 
 /// A lane can be one exchange ahead of another, never two, so two sets of values suffice.
 using WaveValues = std::array<std::array<u32, max_wave_size>, 2>;
@@ -30,14 +30,6 @@ public:
     void wait_for_block() override { suspend(Wait::block); }
     void wait_for_other_block() override { suspend(Wait::other_block); }
 
-    void wait_for_change(const u32* word) override {
-        watched_ = word;
-        seen_ = *word;
-        suspend(Wait::change);
-    }
-
-    [[nodiscard]] bool sees_change() const { return waits_for == Wait::change && *watched_ != seen_; }
-
     const u32* share_with_wave(u32 value) override {
         auto& values = (*wave_values)[exchanges_++ % 2];
         values[lane] = value;
@@ -52,8 +44,6 @@ private:
     }
 
     std::size_t exchanges_ = 0;
-    const u32* watched_ = nullptr;
-    u32 seen_ = 0;
 };
 
 class Block {
@@ -82,9 +72,10 @@ public:
         }
         for (;;) {
             std::ranges::shuffle(wave_order_, random);
-            std::ranges::for_each(wave_order_, [&](u64 wave) { run_wave(wave); });
-            settle_changes(random);
-            const u64 ended = count_waves(Wait::ended);
+            u64 ended = 0;
+            for (const u64 wave : wave_order_) {
+                ended += run_wave(wave) == Wait::ended ? 1U : 0U;
+            }
             if (ended == wave_order_.size()) {
                 return;
             }
@@ -97,27 +88,8 @@ public:
     void stop() { std::ranges::for_each(threads_, &Thread::stop); }
 
 private:
-    [[nodiscard]] const Thread& leader_of(u64 wave) const { return threads_[wave * wave_size_]; }
-
-    [[nodiscard]] u64 count_waves(Wait wait) const {
-        return static_cast<u64>(
-            std::ranges::count(wave_order_, wait, [&](u64 wave) { return leader_of(wave).waits_for; }));
-    }
-
-    /// Runs the waves that wait for each other, until none does.
-    void settle_changes(std::mt19937_64& random) {
-        while (count_waves(Wait::change) != 0) {
-            std::ranges::shuffle(wave_order_, random);
-            const auto woken = std::ranges::find_if(wave_order_, [&](u64 wave) { return leader_of(wave).sees_change(); });
-            if (woken == wave_order_.end()) {
-                fail("{} would hang: a wave waits for a phase that no other wave ends", launch_.kernel.name);
-            }
-            run_wave(*woken);
-        }
-    }
-
-    /// Runs a wave until all of it has ended or waits for other waves.
-    void run_wave(u64 wave) {
+    /// Runs a wave until all of it has ended or reached a barrier.
+    Wait run_wave(u64 wave) {
         const auto lanes = std::span(threads_)
                                .subspan(wave * wave_size_)
                                .first(std::min(wave_size_, threads_.size() - wave * wave_size_));
@@ -130,6 +102,7 @@ private:
                 fail("{} would hang: only part of a wave reaches a shuffle or a barrier", launch_.kernel.name);
             }
         } while (lanes.front().waits_for == Wait::wave);
+        return lanes.front().waits_for;
     }
 
     const Launch& launch_;

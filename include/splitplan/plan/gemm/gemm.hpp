@@ -38,7 +38,6 @@ struct Schedule {
     u64 blocks = 0;     ///< With experts: the most that are launched. They take the tiles in turn.
     u64 passes = 1;     ///< In which a thread group of a direct mainloop takes its rows of w.
     bool quads = false; ///< With no matrix unit: whether a thread group is 32 lanes, and not 8.
-    u64 copiers = 0; ///< The block's last threads, if they alone fill the stages and do nothing else.
 
     bool operator==(const Schedule&) const = default;
 };
