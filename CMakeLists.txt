@@ -3,7 +3,7 @@ if(SKBUILD AND CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   set(SPLITPLAN_PYTHON ON CACHE BOOL "")
   include(cmake/wheel.cmake)
 endif()
-project(splitplan VERSION 0.4.0 DESCRIPTION "Plans, runs and times split GPU kernels" LANGUAGES CXX)
+project(splitplan VERSION 0.5.0 DESCRIPTION "Plans, runs and times split GPU kernels" LANGUAGES CXX)
 
 option(SPLITPLAN_PLANNER_ONLY "Build just splitplan::plan and splitplan::json, which need only fmt and nlohmann_json" OFF)
 option(SPLITPLAN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

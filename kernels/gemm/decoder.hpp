@@ -113,7 +113,8 @@ public:
 
     static SPLITPLAN_FN u32 with_excess(u32 pair, Vector<Scale, 1> scale) {
         const u32 code = greater(scale.words.at[0], u32{largest_usual_code});
-        return multiply_pairs<bfloat>(pair, code == 255 ? ~0U : powers_of_two(static_cast<int>(code - largest_usual_code)));
+        return multiply_pairs<bfloat>(pair,
+                                      code == 255 ? ~0U : powers_of_two(static_cast<int>(code - largest_usual_code)));
     }
 
 private:

@@ -43,8 +43,7 @@ public:
         if constexpr (is_quantised<Config>) {
             const u64 first = place.expert * scale_rows + place.columns.first / Config::group_rows;
             scales = {parameters.scales() + first * ScaleRows::length + (has_groups<Config> ? position / group : 0),
-                      parameters.scales() + scale_count,
-                      scale_row(Config::tile_n - 1) + 1};
+                      parameters.scales() + scale_count, scale_row(Config::tile_n - 1) + 1};
         }
     }
 

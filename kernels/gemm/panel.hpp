@@ -47,7 +47,8 @@ public:
     static constexpr u32 slack = Aligned ? 0 : row_slack;
     static constexpr bool in_groups = Pattern == Reads::by_groups || Pattern == Reads::by_groups_in_fours;
     static constexpr u32 pitch = in_groups ? k_tile_bytes : step_bytes + slack;
-    static constexpr u32 k_tile_pitch = (in_groups ? round_up(rows, Pattern == Reads::by_groups ? 8U : 16U) : 1) * k_tile_bytes;
+    static constexpr u32 k_tile_pitch =
+        (in_groups ? round_up(rows, Pattern == Reads::by_groups ? 8U : 16U) : 1) * k_tile_bytes;
 
     /// The most copies that a thread makes for a step: those of the step itself, then those of the slack.
     static constexpr u32 step_slots = divide_up<u32>(rows * step_bytes / 16, Config::block);

@@ -85,8 +85,11 @@ private:
         Element at[Config::width];
     };
 
-    /// Given elements, NVIDIA's compiler shares their stores with the other route, and so makes them one by one.
-    using Stored = Conditional<sizeof(Outputs) < 4, Outputs, Words<(sizeof(Outputs) + 3) / 4>>;
+    /// Given `Outputs`, NVIDIA's compiler shares the stores with the other route, and so makes them one by one.
+    struct alignas(Outputs) Stored {
+        using Part = Conditional<(sizeof(Outputs) > 4), u64, Conditional<sizeof(Outputs) == 4, u32, u16>>;
+        Part at[sizeof(Outputs) / sizeof(Part)];
+    };
 
     [[nodiscard]] SPLITPLAN_FN Route route_to_y() const {
         constexpr bool states_are_whole = Config::n % Config::width == 0 && Config::tile_n % Config::width == 0;

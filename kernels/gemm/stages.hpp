@@ -31,8 +31,10 @@ private:
     static constexpr Reads x_reads = Lanes::traded == 3 || Config::quads
                                          ? Reads::neighbours
                                          : (Lanes::x_vectors == 4 ? Reads::four_apart : Reads::two_apart);
-    using WPanel = Panel<Config, typename Operands::WRows, Aligned, Operands::shares_w, in_place ? Reads::by_groups_in_fours : w_reads>;
-    using XPanel = Panel<Config, typename Operands::XRows, Aligned, Operands::shares_x, in_groups ? Reads::by_groups : x_reads>;
+    using WPanel = Panel<Config, typename Operands::WRows, Aligned, Operands::shares_w,
+                         in_place ? Reads::by_groups_in_fours : w_reads>;
+    using XPanel =
+        Panel<Config, typename Operands::XRows, Aligned, Operands::shares_x, in_groups ? Reads::by_groups : x_reads>;
 
 public:
     using Sums = Conditional<in_place, GroupSums<Config>, Lanes>;
@@ -48,7 +50,8 @@ public:
             staged_x_ = Pipeline::describe(x_.row_in(at(0), ThreadGroup<Config>::first_row() / 64 * 64), 0);
             staged_w_ = Pipeline::describe(w_.row_in(at(0), ThreadGroup<Config>::first_column()), 0);
         } else if constexpr (in_groups) {
-            staged_x_ = Pipeline::describe(x_.row_in(at(0), ThreadGroup<Config>::first_row()) + x_offset(Turn::first()), 0);
+            staged_x_ =
+                Pipeline::describe(x_.row_in(at(0), ThreadGroup<Config>::first_row()) + x_offset(Turn::first()), 0);
         }
     }
 
@@ -79,7 +82,8 @@ public:
 
     SPLITPLAN_FN void add_step(u32 stage, Index done, Sums& sums) const {
         if constexpr (in_place) {
-            sums.template start<k_tiles, XPanel::k_tile_pitch, WPanel::k_tile_pitch>(staged_x_, staged_w_, stage * layout.bytes);
+            sums.template start<k_tiles, XPanel::k_tile_pitch, WPanel::k_tile_pitch>(staged_x_, staged_w_,
+                                                                                     stage * layout.bytes);
         } else if (in_groups || ThreadGroup<Config>::has_outputs()) {
             add_turns(stage, done, sums);
         }
@@ -112,9 +116,10 @@ private:
         }
 
         [[nodiscard]] SPLITPLAN_FN FullVector<Element> x(u32 row, u32 number) const {
-            return Lanes::arranged(stages.x_.read(at(stage), ThreadGroup<Config>::first_row() + Lanes::x_row_of(row),
-                                                  first() / vector_width<Element> + Lanes::first_x_vector(),
-                                                  ahead / vector_width<Element> + turn + Lanes::x_vector_after(number)));
+            return Lanes::arranged(
+                stages.x_.read(at(stage), ThreadGroup<Config>::first_row() + Lanes::x_row_of(row),
+                               first() / vector_width<Element> + Lanes::first_x_vector(),
+                               ahead / vector_width<Element> + turn + Lanes::x_vector_after(number)));
         }
 
         /// For `wgmma`: the thread group's rows of x, and how far into them a position of the turn is.

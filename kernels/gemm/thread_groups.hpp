@@ -27,7 +27,8 @@ struct ThreadGroup {
     static SPLITPLAN_FN u32 slice() { return number() / abreast / Config::parts_m % Config::slices; }
     static SPLITPLAN_FN u32 first_row() { return number() / abreast % Config::parts_m * Config::thread_group_m; }
     static SPLITPLAN_FN u32 first_column(u32 pass = 0) {
-        return (number() / abreast / Config::parts_m / Config::slices * abreast + number() % abreast) * Config::thread_group_n +
+        return (number() / abreast / Config::parts_m / Config::slices * abreast + number() % abreast) *
+                   Config::thread_group_n +
                pass * (Config::thread_group_n / Config::passes);
     }
 

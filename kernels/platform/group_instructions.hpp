@@ -49,20 +49,22 @@ namespace splitplan::kernels {
 
 #define SPLITPLAN_NAME(at) ", %" #at
 #define SPLITPLAN_SUM(at) , "+f"(sums[at / 4][at % 4])
-#define SPLITPLAN_WGMMA_OF(type, columns, rest, ...) \
-    asm volatile("wgmma.mma_async.sync.aligned.m64n" #columns "k16.f32." type "." type " {%0" SPLITPLAN_SUMS_##columns(SPLITPLAN_NAME) "}, " rest \
-                 : "+f"(sums[0][0])SPLITPLAN_SUMS_##columns(SPLITPLAN_SUM) \
+#define SPLITPLAN_WGMMA_OF(type, columns, rest, ...)                                                                   \
+    asm volatile("wgmma.mma_async.sync.aligned.m64n" #columns "k16.f32." type "." type                                 \
+                 " {%0" SPLITPLAN_SUMS_##columns(SPLITPLAN_NAME) "}, " rest                                            \
+                 : "+f"(sums[0][0])SPLITPLAN_SUMS_##columns(SPLITPLAN_SUM)                                             \
                  : __VA_ARGS__)
-#define SPLITPLAN_WGMMA(columns, ...) \
-    if constexpr (8 * Tiles == columns && Format == HalfFormat::ieee) { \
-        SPLITPLAN_WGMMA_OF("f16", columns, __VA_ARGS__); \
-    } else if constexpr (8 * Tiles == columns) { \
-        SPLITPLAN_WGMMA_OF("bf16", columns, __VA_ARGS__); \
+#define SPLITPLAN_WGMMA(columns, ...)                                                                                  \
+    if constexpr (8 * Tiles == columns && Format == HalfFormat::ieee) {                                                \
+        SPLITPLAN_WGMMA_OF("f16", columns, __VA_ARGS__);                                                               \
+    } else if constexpr (8 * Tiles == columns) {                                                                       \
+        SPLITPLAN_WGMMA_OF("bf16", columns, __VA_ARGS__);                                                              \
     }
-#define SPLITPLAN_HELD_LEFT(columns, a, b, c, d, e, f, g) \
-    SPLITPLAN_WGMMA(columns, "{%" #a ", %" #b ", %" #c ", %" #d "}, %" #e ", %" #f ", 1, 1, %" #g ";", \
-                    "r"(left.at[0]), "r"(left.at[1]), "r"(left.at[2]), "r"(left.at[3]), "l"(right), "n"(int{Adds}), "n"(int{Transposed}))
-#define SPLITPLAN_STAGED_LEFT(columns, a, b, ...) \
+#define SPLITPLAN_HELD_LEFT(columns, a, b, c, d, e, f, g)                                                              \
+    SPLITPLAN_WGMMA(columns, "{%" #a ", %" #b ", %" #c ", %" #d "}, %" #e ", %" #f ", 1, 1, %" #g ";",                 \
+                    "r"(left.at[0]), "r"(left.at[1]), "r"(left.at[2]), "r"(left.at[3]), "l"(right), "n"(int{Adds}),    \
+                    "n"(int{Transposed}))
+#define SPLITPLAN_STAGED_LEFT(columns, a, b, ...)                                                                      \
     SPLITPLAN_WGMMA(columns, "%" #a ", %" #b ", 1, 1, 1, 0, 0;", "l"(left), "l"(right))
 
 template <HalfFormat Format, bool Adds, bool Transposed, int Tiles>

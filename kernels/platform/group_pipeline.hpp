@@ -19,7 +19,9 @@ enum class RightOperand : u8 { rows, columns };
 struct GroupOperand {
     u32 low;
 
-    static SPLITPLAN_FN GroupOperand of(u32 address, u32 panel_bytes) { return {address / 16 | panel_bytes / 16 << 16}; }
+    static SPLITPLAN_FN GroupOperand of(u32 address, u32 panel_bytes) {
+        return {address / 16 | panel_bytes / 16 << 16};
+    }
 
     [[nodiscard]] SPLITPLAN_FN GroupOperand after(u32 bytes) const { return {low + bytes / 16}; }
 };
@@ -54,7 +56,8 @@ public:
     }
 
     template <int Tiles>
-    static SPLITPLAN_FN void start(f32 (&sums)[Tiles][4], GroupOperand left, u32 left_offset, GroupOperand right, u32 offset) {
+    static SPLITPLAN_FN void start(f32 (&sums)[Tiles][4], GroupOperand left, u32 left_offset, GroupOperand right,
+                                   u32 offset) {
         issue_wgmma<Format>(sums, descriptor_of(left, left_offset), descriptor_of(right, offset));
     }
 
@@ -101,7 +104,9 @@ public:
     /// Each thread that wrote a staged operand calls it before the barrier that orders it.
     static void publish_operands() {}
 
-    static GroupOperand describe(const u8* operand, u32 panel_bytes) { return GroupOperand::of(static_cast<u32>(operand - shared_memory()), panel_bytes); }
+    static GroupOperand describe(const u8* operand, u32 panel_bytes) {
+        return GroupOperand::of(static_cast<u32>(operand - shared_memory()), panel_bytes);
+    }
 
     static void start_batch() {}
 
@@ -121,7 +126,15 @@ public:
     /// The same where the rows of both operands are staged and run along the depth. It adds.
     template <int Tiles>
     void start(f32 (&sums)[Tiles][4], GroupOperand left, u32 left_offset, GroupOperand right, u32 offset) {
-        enqueue({sums, Tiles, true, after(left, left_offset), after(right, offset), RightOperand::rows, true, batches_, {}});
+        enqueue({sums,
+                 Tiles,
+                 true,
+                 after(left, left_offset),
+                 after(right, offset),
+                 RightOperand::rows,
+                 true,
+                 batches_,
+                 {}});
     }
 
     void end_batch() { ++batches_; }
@@ -171,8 +184,9 @@ private:
     }
 
     static f32 element(GroupOperand operand, RightOperand along, u32 depth, u32 line) {
-        const u32 within = along == RightOperand::rows ? 128 * line + 2 * depth
-                                                       : line / 64 * (operand.low >> 16) * 16 + 128 * depth + line % 64 * 2;
+        const u32 within = along == RightOperand::rows
+                               ? 128 * line + 2 * depth
+                               : line / 64 * (operand.low >> 16) * 16 + 128 * depth + line % 64 * 2;
         const u32 address = address_of(operand) + within;
         const u8* const swizzled = shared_memory() + (address ^ address / 128 % 8 * 16);
         return matrix_model::operand_value<Format>(*reinterpret_cast<const u16*>(swizzled));

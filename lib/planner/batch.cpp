@@ -44,6 +44,7 @@ std::vector<Launch> launches_for_batch(const Plan& plan, u64 batch) {
         }
         kernel = compiled.kernel;
         launches[at].early = compiled.early;
+        launches[at].shared_bytes = std::max(launches[at].shared_bytes, compiled.shared_bytes);
     }
     return launches;
 }

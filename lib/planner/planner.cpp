@@ -4,6 +4,7 @@
 #include "lib/planner/candidate_work.hpp"
 #include "lib/planner/kernel_family.hpp"
 #include "lib/planner/operations.hpp"
+#include "lib/planner/overlap.hpp"
 #include "splitplan/plan/batch.hpp"
 #include "splitplan/plan/planning.hpp"
 
@@ -105,7 +106,9 @@ SplitRule split_rule_of(const Problem& problem) {
 
 void check_without_device(const Problem& problem) { static_cast<void>(split_rule_of(problem)); }
 
-u64 revision_of(const Problem& problem) { return problem.operation.type().revision; }
+u64 revision_of(const Problem& problem) {
+    return problem.operation.type().revision + (problem.overlap ? overlap_revisions : 0);
+}
 
 std::optional<u64> length_to_split(const Problem& problem) {
     return problem.operation.type().split_length(problem.operation);

@@ -128,8 +128,8 @@ TEST_CASE("a plan may be longer than the limit of a problem") {
 
 // Users keep these, so every later version must read them as they are, or migrate them.
 TEST_CASE("plans saved by earlier versions open whole") {
-    for (const char* const name :
-         {"plans-schema-1.jsonl", "released-0.2.1/plans.jsonl", "released-0.3.0/plans.jsonl"}) {
+    for (const char* const name : {"plans-schema-1.jsonl", "released-0.2.1/plans.jsonl", "released-0.3.0/plans.jsonl",
+                                   "released-0.4.0/plans.jsonl"}) {
         const std::vector<Json> plans = stored_lines(name);
         CHECK(plans.size() >= 8);
         for (const Json& saved : plans) {

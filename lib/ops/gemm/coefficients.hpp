@@ -20,8 +20,8 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"e4m3_bfloat_instructions", 14},
     {"e4m3_half_instructions", 4},
     {"decoded_multiply_instructions", 1}, // For each sum.
-    {"decoded_group_instructions", 1}, // The same for `wgmma`.
-    {"picking_instructions", 4}, // With `wgmma`, a lane picks its pairs from whole vectors.
+    {"decoded_group_instructions", 1},    // The same for `wgmma`.
+    {"picking_instructions", 4},          // With `wgmma`, a lane picks its pairs from whole vectors.
     {"group_turn_instructions", 40},
     {"scale_instructions", 4},
     {"scaled_sum_instructions", 1},
@@ -44,7 +44,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
 
     // Ending a tile.
     {"output_slowdown", 5},
-    {"odd_row_slowdown", 1.8}, // Where a group stores single elements, eight rows at a time.
+    {"odd_row_slowdown", 1.8},      // Where a group stores single elements, eight rows at a time.
     {"split_sector_slowdown", 1.3}, // Where its stores fill only parts of the cache's sectors.
     {"layer_steps", 2},
     {"result_steps", 10},
@@ -113,7 +113,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     // Its memory. Rows that start within cache lines are gathered in the cache that shares its memory with the stages.
     {"run_start_bytes", 5},
     {"ragged_run_start_bytes", 20},
-    {"across_x_slowdown", 0.5}, // Blocks that are at different places in K do not share their reads of x.
+    {"across_x_slowdown", 0.5},   // Blocks that are at different places in K do not share their reads of x.
     {"full_unit_overhead", 0.02}, // Memory is slower with far more in flight than it needs.
     {"lone_step_overhead", 0.02}, // Where a step is asked for only when the one before has arrived.
     {"ragged_lone_overhead", 0.04},

@@ -32,7 +32,8 @@ u64 decoding_groups(const ThreadGroupLimits& limits, const Schedule& schedule) {
     return limits.parts_m * ceil_div(schedule.tile_n, group_rows);
 }
 
-u64 groups_of(const Setting& setting, const Pipeline& pipeline, const ThreadGroupLimits& limits, const Schedule& schedule) {
+u64 groups_of(const Setting& setting, const Pipeline& pipeline, const ThreadGroupLimits& limits,
+              const Schedule& schedule) {
     if (setting.weights.is_quantised()) {
         const u64 needed = decoding_groups(limits, schedule);
         return needed * std::bit_floor(std::max<u64>((pipeline.many_groups ? 4 : 2) / needed, 1));
@@ -41,7 +42,8 @@ u64 groups_of(const Setting& setting, const Pipeline& pipeline, const ThreadGrou
     return groups_m * ceil_div(schedule.tile_n, groups_m > 2 ? max_group_columns / 2 : max_group_columns);
 }
 
-u64 block_size_of(const Setting& setting, const Pipeline& pipeline, const ThreadGroupLimits& limits, const Schedule& schedule) {
+u64 block_size_of(const Setting& setting, const Pipeline& pipeline, const ThreadGroupLimits& limits,
+                  const Schedule& schedule) {
     if (pipeline.threads == in_groups) {
         return group_threads * groups_of(setting, pipeline, limits, schedule);
     }
@@ -106,7 +108,8 @@ void fit_pipeline(const Setting& setting, const Pipeline& pipeline, u64 length, 
         schedule.slices = 1;
     } else if (grouped) {
         const u64 needed = decoding_groups(limits, schedule);
-        schedule.slices = std::clamp<u64>(schedule.block_size / group_threads / needed, 1, schedule.step / setting.staged_turn);
+        schedule.slices =
+            std::clamp<u64>(schedule.block_size / group_threads / needed, 1, schedule.step / setting.staged_turn);
         schedule.block_size = group_threads * needed * schedule.slices;
     } else if (setting.constraints.batch_invariant) {
         const u64 waves = setting.constraints.block_size ? schedule.block_size / device.wave_size : invariant_slices;

@@ -52,8 +52,7 @@ public:
         : list_(list), setting_(list.setting), first_(std::ssize(list.listed)),
           may_group_(has_wgmma(setting_.device, setting_.problem.dtype) &&
                      setting_.piece_of(setting_.problem.k, {.matrix = MatrixUnit::wgmma}) != 0 &&
-                     !setting_.constraints.batch_invariant &&
-                     !setting_.constraints.block_size),
+                     !setting_.constraints.batch_invariant && !setting_.constraints.block_size),
           may_use_quads_(setting_.problem.dtype == DType::f32 && has_async_copies(setting_.device) &&
                          !setting_.constraints.batch_invariant) {}
 
@@ -170,7 +169,8 @@ private:
             if (usually_groups(schedule.tile_m)) {
                 list_.add(split, fitted(usual_group_pipeline, split, schedule));
             }
-            if (!usually_groups(schedule.tile_m) || (setting_.weights.is_quantised() && schedule.tile_m <= largest_tile_m)) {
+            if (!usually_groups(schedule.tile_m) ||
+                (setting_.weights.is_quantised() && schedule.tile_m <= largest_tile_m)) {
                 list_.add(split, fitted(usual_pipeline, split, schedule));
             }
             if (suits_quads(schedule.tile_m)) {

@@ -41,9 +41,9 @@ struct LaneWork {
             const ThreadGroupLimits limits(setting, schedule);
             const double arranged = setting.weights.packed == 1 ? 0 : real(limits.step_loads(tiling.thread_group_m, 0));
             adding = decoding_instructions(setting, schedule, tiling, fitted) +
-                     (schedule.matrix == MatrixUnit::wgmma
-                          ? fitted["group_turn_instructions"]
-                          : loads * fitted["matrix_read_instructions"] + arranged * fitted["arranged_read_instructions"]);
+                     (schedule.matrix == MatrixUnit::wgmma ? fitted["group_turn_instructions"]
+                                                           : loads * fitted["matrix_read_instructions"] +
+                                                                 arranged * fitted["arranged_read_instructions"]);
             stepping += setting.weights.has_groups() ? fitted["scale_copy_instructions"] : 0;
         } else {
             const double conflicts = tiling.is_aligned() ? 0 : real(std::gcd(setting.problem.k, u64{4}) - 1);

@@ -133,7 +133,8 @@ std::string_view form_thread_groups(const Setting& setting, const Schedule& sche
     const u64 pass_rows = ceil_multiple(ceil_div(schedule.tile_n, parts_n * schedule.passes), limits.unit_n);
     tiling.thread_group_n = pass_rows * schedule.passes;
     tiling.sums = limits.sums(tiling.thread_group_m, pass_rows);
-    if (schedule.matrix == MatrixUnit::wgmma ? !fits_group(setting, schedule, tiling) : tiling.sums > limits.most_sums) {
+    if (schedule.matrix == MatrixUnit::wgmma ? !fits_group(setting, schedule, tiling)
+                                             : tiling.sums > limits.most_sums) {
         return "schedule: its tile is too large for its block";
     }
     const u64 held_rows = std::min(tiling.thread_group_n, 2 * pass_rows); // The next pass is in flight.

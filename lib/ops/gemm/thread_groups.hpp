@@ -30,7 +30,7 @@ struct ThreadGroupLimits {
     u64 fold = 1;
     u64 unit_m = 1; ///< Its part of a tile is a multiple of these.
     u64 unit_n = 1;
-    u64 abreast = 1; ///< Thread groups along n that work together.
+    u64 abreast = 1;                      ///< Thread groups along n that work together.
     u64 parts_m = 1;                      ///< Thread groups along m.
     u64 run_vectors = kernels::fma_lanes; ///< Of a row, that it takes at once.
     u64 run = 0;                          ///< The same in elements.

@@ -103,13 +103,15 @@ std::string_view cut_line(const Setting& setting, const Split& split, const Sche
 }
 
 /// A `wgmma` reads whole thread groups' rows, also where the last stage has ended.
-u64 overread_bytes(const Setting& setting, const kernels::StageLayout& stage, const Schedule& schedule, const Tiling& tiling) {
+u64 overread_bytes(const Setting& setting, const kernels::StageLayout& stage, const Schedule& schedule,
+                   const Tiling& tiling) {
     if (schedule.matrix != MatrixUnit::wgmma) {
         return 0;
     }
     const u64 x_rows = tiling.parts_m * tiling.thread_group_m;
     const u64 groups = schedule.block_size / group_threads;
-    const u64 w_rows = setting.weights.is_quantised() ? 0 : ceil_div(groups, x_rows / group_rows) * tiling.thread_group_n;
+    const u64 w_rows =
+        setting.weights.is_quantised() ? 0 : ceil_div(groups, x_rows / group_rows) * tiling.thread_group_n;
     return (std::max<u64>({stage.w_rows + x_rows, w_rows, stage.rows}) - stage.rows) * kernels::k_tile_bytes;
 }
 
@@ -121,6 +123,15 @@ void place_routing(const kernels::RoutingLayout& routing, Tiling& tiling) {
     tiling.routing_offset = end_of(tiling.shared_bytes);
     tiling.shared_bytes = tiling.routing_offset + routing.bytes;
     tiling.merge_routing_offset = end_of(0);
+}
+
+/// A saved plan for `wgmma` may count on smaller stages than today's, so it gets as many as fit.
+u64 most_stages(const Setting& setting, const Schedule& schedule, const kernels::StageLayout& stage, u64 overread) {
+    if (!setting.multiplies_in_place(schedule)) {
+        return max_unroll + 1;
+    }
+    const u64 other = overread + (setting.problem.experts ? setting.routing_layout(schedule).bytes + vector_bytes : 0);
+    return std::max<u64>((std::max(setting.device.max_shared_bytes, other) - other) / stage.bytes, 2);
 }
 
 std::string_view plan_stages(const Setting& setting, const Schedule& schedule, Tiling& tiling) {
@@ -139,14 +150,16 @@ std::string_view plan_stages(const Setting& setting, const Schedule& schedule, T
     } else {
         // Without asynchronous copies there is one stage, and one step waits in registers, whatever the schedule says.
         const bool ring = has_async_copies(setting.device);
-        tiling.stages = ring ? std::min(schedule.unroll + 1, steps) : 1;
-        tiling.unroll = steps == tiling.stages || !ring ? tiling.stages : schedule.unroll;
+        const kernels::StageLayout stage = setting.stage_layout(schedule);
+        const u64 overread = overread_bytes(setting, stage, schedule, tiling);
+        tiling.stages =
+            ring ? std::min({schedule.unroll + 1, steps, most_stages(setting, schedule, stage, overread)}) : 1;
+        tiling.unroll = steps == tiling.stages || !ring ? tiling.stages : tiling.stages - 1;
         // It pays where no other block fills a unit's pauses, and steps in flight are to spare.
         tiling.staggered = ring && setting.weights.is_quantised() && schedule.block_size >= usual_block_size &&
                            tiling.unroll > 1 && steps > 2 * tiling.unroll &&
                            tiling.blocks <= setting.device.compute_units;
-        const kernels::StageLayout stage = setting.stage_layout(schedule);
-        staged_bytes = tiling.stages * stage.bytes + overread_bytes(setting, stage, schedule, tiling);
+        staged_bytes = tiling.stages * stage.bytes + overread;
     }
     const kernels::SumsLayout sums(narrow(schedule.tile_m), narrow(schedule.tile_n), narrow(tiling.thread_group_m),
                                    narrow(tiling.thread_group_n), narrow(tiling.layer_lanes));
@@ -164,8 +177,9 @@ std::string_view plan_merge(const Setting& setting, const Schedule& schedule, Ti
     // A thread's rounds do not overlap, so it takes several outputs at once if the tile has more than the block
     // threads.
     const u64 outputs_per_thread = ceil_div(schedule.tile_m * ceil_multiple(schedule.tile_n, 2), schedule.block_size);
-    tiling.width = schedule.finish == Finish::second_launch || setting.multiplies_in_place(schedule) ? widest_state
-                                                            : std::min(std::bit_ceil(outputs_per_thread), widest_state);
+    tiling.width = schedule.finish == Finish::second_launch || setting.multiplies_in_place(schedule)
+                       ? widest_state
+                       : std::min(std::bit_ceil(outputs_per_thread), widest_state);
     tiling.states = schedule.tile_m * ceil_div(schedule.tile_n, tiling.width);
     const u64 fewest_lanes =
         std::min(std::bit_ceil(ceil_div(tiling.most_segments, partials_per_lane)), max_merge_lanes);

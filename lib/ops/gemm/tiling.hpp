@@ -9,7 +9,7 @@ namespace splitplan::gemm {
 
 inline constexpr u64 usual_block_size = 256;
 inline constexpr u64 merge_block_size = 128;
-inline constexpr u64 widest_state = 4; ///< The most outputs that a thread finishes at once.
+inline constexpr u64 widest_state = 4;    ///< The most outputs that a thread finishes at once.
 inline constexpr u64 sector_outputs = 16; ///< Halves in the least part of a cache line that is written at once.
 inline constexpr u64 partials_per_lane = kernels::partials_in_flight(sizeof(float)); ///< That it reads at once.
 
@@ -25,7 +25,7 @@ inline constexpr u64 max_unroll = 8;
 inline constexpr u64 max_passes = 4;
 inline constexpr u64 max_copies_per_step = 24;
 inline constexpr u64 max_pieces_per_step = 32; ///< Where a copy is less than a vector.
-inline constexpr u64 max_sums_per_lane = 64; ///< Unless `wgmma` holds them.
+inline constexpr u64 max_sums_per_lane = 64;   ///< Unless `wgmma` holds them.
 
 struct Tiling : TileGrid {
     kernels::TileLine<kernels::u64> line{};
@@ -43,7 +43,7 @@ struct Tiling : TileGrid {
     u64 step_loads = 0;  ///< Vectors that a lane takes in one turn at K.
     u64 scale_loads = 0; ///< And scales.
     u64 sums = 0;        ///< That a lane holds at once.
-    u64 unroll = 0;      ///< The schedule's, or fewer where a segment has no more steps.
+    u64 unroll = 0;      ///< The schedule's, or fewer where there are no more steps or stages.
     u64 stages = 0;
     bool staggered = false;
     u64 routing_offset = 0; ///< In shared memory.

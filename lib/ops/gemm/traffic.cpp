@@ -45,7 +45,8 @@ double decoding_instructions(const Setting& setting, const Schedule& schedule, c
     const double w_loads = real(limits.step_loads(0, tiling.thread_group_n));
     const double sums = real(schedule.passes * tiling.sums);
     const bool grouped = schedule.matrix == MatrixUnit::wgmma;
-    const double decoding = decoder_instructions(setting.problem, fitted) + (grouped ? fitted["picking_instructions"] : 0);
+    const double decoding =
+        decoder_instructions(setting.problem, fitted) + (grouped ? fitted["picking_instructions"] : 0);
     const double multiplying = grouped ? fitted["decoded_group_instructions"] : fitted["decoded_multiply_instructions"];
     return (decoding * w_loads + multiplying * sums) * real(limits.x_vectors) +
            fitted["scale_instructions"] * real(limits.scale_loads(tiling.thread_group_n)) +

@@ -36,7 +36,6 @@ TEST_CASE("gemm compiles with no scratch, and for halves on AMD with matrix inst
 
 // The assembler may decide to wait after every `wgmma`, and only warns.
 TEST_CASE("gemm: a step's wgmma instructions are assembled to run as one batch") {
-    const Problem problem = problem_from(R"({"op": "gemm", "m": 64, "n": 4096, "k": 4096})");
     if (compile_profile().device.architecture != "sm_90a") {
         return;
     }
@@ -44,10 +43,17 @@ TEST_CASE("gemm: a step's wgmma instructions are assembled to run as one batch")
         MESSAGE("skipped: it needs nvdisasm");
         return;
     }
-    const std::string text = disassemble(compile(make_plan(problem, compile_profile())));
-    const auto count = [&](std::string_view part) { return std::ranges::distance(std::views::split(text, part)) - 1; };
-    CHECK(count("HGMMA") >= 4);
-    CHECK(count("WARPGROUP.DEPBAR") <= 2);
+    for (const std::string_view format : {"none", "fp8"}) {
+        const Problem problem = problem_from(
+            fmt::format(R"({{"op": "gemm", "m": 128, "n": 8192, "k": 4096, "weight_format": "{}"}})", format));
+        const std::string text = disassemble(compile(make_plan(problem, compile_profile())));
+        const auto count = [&](std::string_view part) {
+            return std::ranges::distance(std::views::split(text, part)) - 1;
+        };
+        CHECK(count("HGMMA") >= 4);
+        CHECK(2 * count("WARPGROUP.DEPBAR") <= count("HGMMA"));
+        CHECK(count("STG.E.64") >= 4); // And its results are not stored an element at a time.
+    }
 }
 
 } // namespace splitplan::test

@@ -1,4 +1,5 @@
 #include "lib/planner/operations.hpp"
+#include "splitplan/json/profile.hpp"
 #include "splitplan/plan/planning.hpp"
 #include "support/target.hpp"
 
@@ -15,6 +16,18 @@ TEST_CASE("every operation is right with overlap, at any alignment") {
         if (plan.device.early_launch) {
             check_plan(plan, {.offset = 1});
         }
+    }
+}
+
+TEST_CASE("a compute unit has room for its share of an early launch's blocks, and for no more") {
+    const Profile profile = load_profile("h100");
+    for (const u64 share : {1U, 2U, 3U, 8U}) {
+        const u64 blocks = share * profile.device.compute_units - 5;
+        const Problem problem = problem_from(fmt::format(
+            R"({{"op": "dispatch", "global": {}, "local": 64, "mode": "none", "overlap": true}})", 64 * blocks));
+        const Launch launch = make_plan(problem, profile).launches.at(0);
+        REQUIRE(launch.grid[0] == blocks);
+        CHECK(profile.unit_shared_bytes / (launch.shared_bytes + profile.block_reserved_bytes) == share);
     }
 }
 

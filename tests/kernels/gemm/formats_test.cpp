@@ -46,6 +46,18 @@ std::pair<double, double> scale_of(WeightFormat format, u64 number) {
     return {scale, scale * (format == WeightFormat::nvfp4 ? 0.5 : 1)};
 }
 
+/// `wgmma` picks its codes from a vector in a way of its own.
+std::vector<Plan> plans_for_each_decoder(const gemm::Problem& product) {
+    const Problem problem{.operation = product};
+    const Device& device = target().profile.device;
+    std::vector plans{make_plan(problem, target().profile)};
+    if (has_wgmma(device, product.dtype)) {
+        const gemm::Schedule schedule{gemm::Sharing::per_tile, MatrixUnit::wgmma, 1, 64, 128, 1, 256, 1, Finish::none};
+        plans.push_back(make_plan(problem, device, {{product.k, 1, product.k, product.k}, schedule}));
+    }
+    return plans;
+}
+
 /// Each row of w has one weight that is not zero, so each output shows one code and one scale.
 void check_every_code(WeightFormat format, DType type, std::optional<u64> group_size = std::nullopt) {
     const gemm::Problem product{.m = 1,
@@ -80,12 +92,15 @@ void check_every_code(WeightFormat format, DType type, std::optional<u64> group_
         scales[row / layout.group_rows * row_scales + group] = scale_at(row, group).first;
         expected.push_back(static_cast<float>(x[position] * weight_of(format, code) * scale_at(row, group).second));
     }
-    const std::vector<double> y = multiply(make_plan(Problem{.operation = product}, target().profile), {x, w, scales});
-    const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
-    const auto [wrong, right] = std::ranges::mismatch(y, expected, same);
-    if (wrong != y.end()) {
-        FAIL_CHECK(name_of(format), " in ", name_of(type), ": row ", wrong - y.begin(), " is ", *wrong, ", not ",
-                   *right);
+    for (const Plan& plan : plans_for_each_decoder(product)) {
+        const std::vector<double> y = multiply(plan, {x, w, scales});
+        const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+        const auto [wrong, right] = std::ranges::mismatch(y, expected, same);
+        if (wrong != y.end()) {
+            FAIL_CHECK(name_of(format), " in ", name_of(type), " on ",
+                       name_of(plan.schedule.as<gemm::Schedule>().matrix), ": row ", wrong - y.begin(), " is ", *wrong,
+                       ", not ", *right);
+        }
     }
 }
 

@@ -106,6 +106,32 @@ TEST_CASE("gemm: wgmma is right at every width, and under every finish") {
         plan_of({17, 150, 256, DType::f16}, 320,
                 {Sharing::across_tiles, wgmma, 17, 64, 128, 1, 128, 2, Finish::second_launch}),
         plan_of({70, 81, 196, DType::bf16}, 196, {Sharing::per_tile, wgmma, 70, 80, 256, 1, 64, 2, Finish::none}),
+        plan_of({9, 260, 136, DType::bf16}, 136, {Sharing::per_tile, wgmma, 9, 244, 128, 1, 64, 1, Finish::none}),
+        plan_of({17, 40, 600, DType::f16}, 512,
+                {Sharing::per_tile, wgmma, 17, 20, 128, 1, 512, 1, Finish::single_launch}),
+    });
+}
+
+TEST_CASE("gemm: wgmma takes decoded weights in slices, in splits and for experts") {
+    if (!has_wgmma(target().profile.device, DType::f16)) {
+        CHECK(target().profile.device.architecture != "sm_90a");
+        return;
+    }
+    using gemm::WeightFormat;
+    constexpr MatrixUnit wgmma = MatrixUnit::wgmma;
+    check_aligned_and_not({
+        plan_of({.m = 18, .n = 70, .k = 896, .dtype = DType::bf16, .weight_format = WeightFormat::int4}, 512,
+                {Sharing::per_tile, wgmma, 18, 40, 256, 2, 256, 1, Finish::single_launch}),
+        plan_of({.m = 70, .n = 130, .k = 208, .dtype = DType::f16, .weight_format = WeightFormat::fp8}, 208,
+                {Sharing::per_tile, wgmma, 70, 100, 256, 1, 128, 2, Finish::none}),
+        plan_of({.m = 6,
+                 .n = 50,
+                 .k = 608,
+                 .dtype = DType::f16,
+                 .weight_format = WeightFormat::mxfp4,
+                 .experts = 3,
+                 .top_k = 2},
+                608, {Sharing::per_tile, wgmma, 6, 50, 128, 1, 256, 1, Finish::none, Mainloop::staged, 2}),
     });
 }
 

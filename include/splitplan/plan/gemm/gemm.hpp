@@ -44,7 +44,7 @@ struct Schedule {
 
 struct Problem {
     using Schedule = gemm::Schedule;
-    static constexpr u64 revision = 4;
+    static constexpr u64 revision = 5;
 
     u64 m = 0;
     u64 n = 0;
