@@ -171,7 +171,10 @@ Work work_of(const Setting& setting, const Schedule& schedule, const Tiling& til
     }
     const Fitted fitted(profile);
     const Census census = take_census(setting, schedule, tiling);
-    work.add_launch(average_workload(fitted, setting, schedule, tiling, census), profile);
+    Workload average = average_workload(fitted, setting, schedule, tiling, census);
+    const double fullness = real(busy_blocks(average, profile) * average.shared_bytes) / real(profile.unit_shared_bytes);
+    average.read_bytes *= 1 + fitted["full_unit_overhead"] * fullness;
+    work.add_launch(average, profile);
     if (setting.ragged && schedule.sharing == Sharing::per_sequence) {
         // The fullest block takes far more than the average, and may start at any time.
         const u64 keys = std::min<u64>(tiling.line.chunk, setting.longest);
@@ -180,6 +183,8 @@ Work work_of(const Setting& setting, const Schedule& schedule, const Tiling& til
         work.time_us = once_us + std::hypot(work.time_us - once_us,
                                             fitted["fullest_block_share"] * (fullest.total_us() - once_us));
     }
+    const u64 turns = ceil_div(busiest_unit_blocks(work.main, profile), busy_blocks(work.main, profile));
+    work.time_us += fitted["turn_round_trips"] * real(turns - 1) * profile.costs.latency_us;
     MergeWork merge = merge_work(fitted, tiling, census);
     const u64 threads = busy_blocks(work.main, profile) * work.main.threads + tiling.merge_block_size;
     merge.round_trips += threads * work.main.registers > profile.unit_registers ? fitted["late_merge_round_trips"] : 0;

@@ -8,11 +8,13 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     // Reading again what another tile reads. Blocks that ask at once both miss the cache, so x's first rereads cost
     // most.
     {"w_reread_share", 0.06},
+    {"ragged_w_reread_share", 0.1}, // Loaded directly from rows that start within cache lines.
     {"x_reread_share", 0.25},
 
     // Instructions are slower where registers are short.
     {"full_registers_slowdown", 0.3},
     {"large_block_slowdown", 0.1},
+    {"uneven_wave_share", 1}, // And where a unit's schedulers have unequal numbers of waves.
 
     // Quantised weights. A decoder's instructions are for eight.
     {"integer_instructions", 9},
@@ -41,6 +43,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"sort_steps", 40},
     {"further_sort_share", 0.2}, // For each further block that sorts on the same unit.
     {"routed_tile_instructions", 50},
+    {"routed_turn_round_trips", 0.2},
 
     // Ending a tile.
     {"output_slowdown", 5},
@@ -106,6 +109,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"group_segment_steps", 25}, // For each group.
     {"wave_steps", 1.2},
     {"refill_steps", 18}, // With more than one stage.
+    {"turn_pause_round_trips", 0.3},
     {"step_round_trips", 0.45},
     {"group_step_round_trips", 0.3},
     {"lone_group_round_trips", 1}, // With one step in flight, its copies start only after the step before has.
@@ -116,6 +120,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"across_x_slowdown", 0.5},   // Blocks that are at different places in K do not share their reads of x.
     {"full_unit_overhead", 0.02}, // Memory is slower with far more in flight than it needs.
     {"lone_step_overhead", 0.02}, // Where a step is asked for only when the one before has arrived.
+    {"short_group_ring_overhead", 0.05}, // With `wgmma`, a stage is refilled later.
     {"ragged_lone_overhead", 0.04},
     {"ragged_unit_overhead", 1, nvidia_only},
     {"crowded_cache_overhead", 1, nvidia_only},

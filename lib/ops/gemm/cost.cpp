@@ -28,7 +28,8 @@ Workload workload(const Setting& setting, const Schedule& schedule, const Tiling
     const Traffic traffic(setting, schedule, tiling);
     const double w_rereads = real(problem.n) * real(setting.usual_bands(schedule.tile_m) - setting.chosen);
     const double x_rereads = traffic.x_rows * std::log2(real(ceil_div(problem.n, schedule.tile_n)));
-    work.read_bytes += real(problem.k) * (fitted["w_reread_share"] * w_rereads * traffic.w_bytes +
+    const double w_reread_share = schedule.mainloop == Mainloop::direct && !tiling.on_lines ? fitted["ragged_w_reread_share"] : fitted["w_reread_share"];
+    work.read_bytes += real(problem.k) * (w_reread_share * w_rereads * traffic.w_bytes +
                                           fitted["x_reread_share"] * x_rereads * traffic.x_bytes);
     work.instructions += problem.experts ? fitted["routed_tile_instructions"] : 0;
     work.tail_steps += schedule.finish == Finish::none ? fitted["result_steps"] : 0;
@@ -56,10 +57,26 @@ double routing_us(const Setting& setting, const Schedule& schedule, const Worklo
            fitted["sort_steps"] * rounds * crowding * profile.costs.step_us;
 }
 
-/// Where tiles take turns, the last ones end at different times, and a unit that decodes cannot make up for that.
-double uneven_end_us(const Workload& launch, double launch_us, const Profile& profile) {
-    const double turns = real(launch.blocks) / real(resident_blocks(launch, profile) * profile.device.compute_units);
-    return turns > 1 ? Fitted(profile)["decoding_last_turn_share"] * launch_us / turns : 0;
+/// Where tiles take turns, the last ones end at different times, and a unit that decodes cannot make up for that. A
+/// staged block also reads nothing while it ends one tile and starts the next.
+double turn_taking_us(const Setting& setting, const Schedule& schedule, const Work& work, const Profile& profile) {
+    const Fitted fitted(profile);
+    const u64 resident = resident_blocks(work.main, profile);
+    const double turns = real(work.main.blocks) / real(resident * profile.device.compute_units);
+    if (turns <= 1) {
+        return 0;
+    }
+    const double pauses = schedule.mainloop == Mainloop::staged ? std::ceil(turns - 1) / real(resident) : 0;
+    const double routed = setting.problem.experts ? fitted["routed_turn_round_trips"] * std::ceil(turns - 1) : 0;
+    return (setting.weights.is_quantised() ? fitted["decoding_last_turn_share"] * work.time_us / turns : 0) +
+           (fitted["turn_pause_round_trips"] * pauses + routed) * profile.costs.latency_us;
+}
+
+/// A wave stays with one of its unit's schedulers, so the busiest of those sets the pace.
+double uneven_waves_us(const Workload& launch, const Profile& profile) {
+    const u64 waves = busy_blocks(launch, profile) * launch.threads / profile.device.wave_size;
+    const double excess = real(ceil_multiple(waves, unit_schedulers)) / real(waves) - 1;
+    return excess == 0 ? 0 : Fitted(profile)["uneven_wave_share"] * excess * terms_of(launch, profile).instructions_us;
 }
 
 MergeWork merge_work(const Schedule& schedule, const Tiling& tiling, const Profile& profile) {
@@ -100,7 +117,7 @@ Work work_of(const Setting& setting, const Schedule& schedule, const Tiling& til
     Work work;
     if (tiling.blocks != 0) {
         work.add_launch(workload(setting, schedule, tiling, profile), profile);
-        work.time_us += setting.weights.is_quantised() ? uneven_end_us(work.main, work.time_us, profile) : 0;
+        work.time_us += turn_taking_us(setting, schedule, work, profile) + uneven_waves_us(work.main, profile);
         work.time_us += setting.problem.experts ? routing_us(setting, schedule, work.main, profile) : 0;
         work.add_merge(merge_work(schedule, tiling, profile), profile);
     }

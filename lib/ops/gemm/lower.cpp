@@ -8,7 +8,6 @@ namespace splitplan::gemm {
 namespace {
 
 // Of any NVIDIA unit; elsewhere a bound on blocks is ignored.
-constexpr u64 schedulers = 4;
 constexpr u64 lane_registers = 512; ///< Of a scheduler.
 constexpr u64 least_unit_waves = 48;
 constexpr u64 least_unit_blocks = 16;
@@ -72,7 +71,7 @@ private:
         const Device& device = setting_.device;
         const u64 registers = (schedule_.mainloop == Mainloop::direct ? direct_registers
                                                                       : staged_registers)(setting_, schedule_, tiling_);
-        const u64 waves = std::min(lane_registers / ceil_multiple(registers, 8) * schedulers, least_unit_waves);
+        const u64 waves = std::min(lane_registers / ceil_multiple(registers, 8) * unit_schedulers, least_unit_waves);
         return std::max<u64>(
             std::min({waves * device.wave_size / schedule_.block_size, ceil_div(tiling_.blocks, device.compute_units),
                       device.max_shared_bytes / tiling_.shared_bytes, least_unit_blocks}),

@@ -119,6 +119,9 @@ Workload staged_workload(const Setting& setting, const Schedule& schedule, const
         work.round_trips += grouped ? fitted["lone_group_round_trips"] * segments * (steps - 1) : 0;
         work.read_bytes *= 1 + (tiling.on_lines ? fitted["lone_step_overhead"] : fitted["ragged_lone_overhead"]);
     }
+    if (grouped && steps > in_flight) {
+        work.read_bytes *= 1 + fitted["short_group_ring_overhead"] / (in_flight * in_flight * resident);
+    }
     if (!tiling.on_lines) {
         work.block_bytes *= (1 + fitted["ragged_unit_overhead"]) *
                             (1 + (crowds_cache(work, profile) ? fitted["crowded_cache_overhead"] : 0));

@@ -9,8 +9,10 @@ namespace {
 /// The registers of a block that a direct mainloop may fill with loads and sums.
 constexpr u64 max_block_words = 40 << 10;
 
-/// A lane of a `wgmma` needs about this many registers beside its sums.
-constexpr u64 group_lane_registers = 40;
+// Beside its sums, a lane of a `wgmma` cannot be assembled with fewer registers than the first, or decode without
+// spilling with fewer than the second.
+constexpr u64 group_lane_registers = 26;
+constexpr u64 decoding_lane_registers = 40;
 constexpr u64 unit_registers = 64 << 10;
 
 /// The most rows of x that a group which decodes takes.
@@ -59,12 +61,12 @@ std::string_view check_direct_step(const Schedule& schedule, const ThreadGroupLi
 }
 
 bool fits_group(const Setting& setting, const Schedule& schedule, const Tiling& tiling) {
-    const u64 spare = unit_registers / schedule.block_size - group_lane_registers;
+    const u64 registers = unit_registers / schedule.block_size / 8 * 8;
     if (setting.multiplies_in_place(schedule)) {
-        return tiling.sums <= std::clamp(spare, max_sums_per_lane, max_group_columns / 2);
+        return tiling.thread_group_n <= max_group_columns && tiling.sums + group_lane_registers <= registers;
     }
     const bool scales_sums = setting.weights.has_groups() && !setting.scales_weights();
-    return tiling.thread_group_n == 16 && (scales_sums ? 2 : 1) * tiling.sums <= spare;
+    return tiling.thread_group_n == 16 && (scales_sums ? 2 : 1) * tiling.sums + decoding_lane_registers <= registers;
 }
 
 } // namespace

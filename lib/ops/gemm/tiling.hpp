@@ -13,6 +13,7 @@ inline constexpr u64 widest_state = 4;    ///< The most outputs that a thread fi
 inline constexpr u64 sector_outputs = 16; ///< Halves in the least part of a cache line that is written at once.
 inline constexpr u64 partials_per_lane = kernels::partials_in_flight(sizeof(float)); ///< That it reads at once.
 
+inline constexpr u64 unit_schedulers = 4;
 inline constexpr u64 most_lane_rows = 8;  ///< Of x, for a thread group with no matrix unit.
 inline constexpr u64 group_threads = 128; ///< That take part in a `wgmma`.
 inline constexpr u64 group_rows = 64;     ///< That they take of x.

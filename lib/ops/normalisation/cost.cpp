@@ -189,15 +189,19 @@ Work work_of(const Setting& setting, const Profile& profile, const Candidate& ca
     const PassDescriber passes(setting, profile, candidate, tiling);
     const Finish finish = candidate.schedule.finish;
     work.add_merge({.finish = finish, .round_trips = 1}, profile);
-    if (finish != Finish::second_launch) {
+    switch (finish) {
+    case Finish::none:
+    case Finish::single_launch:
         work.add_launch(passes.measuring_and_writing(), profile);
-        return work;
+        break;
+    case Finish::second_launch:
+        work.add_launch(passes.measuring(), profile);
+        work.add_launch(passes.writing(), profile);
+        // The cost of a merging launch stands for the second one's start and its first trip.
+        work.time_us += (Fitted(profile)["second_launch_share"] - 1) * profile.costs.second_launch_us -
+                        profile.costs.launch_us - profile.costs.latency_us;
+        break;
     }
-    work.add_launch(passes.measuring(), profile);
-    work.add_launch(passes.writing(), profile);
-    // The cost of a merging launch stands for the second one's start and its first trip.
-    work.time_us += (Fitted(profile)["second_launch_share"] - 1) * profile.costs.second_launch_us -
-                    profile.costs.launch_us - profile.costs.latency_us;
     return work;
 }
 
