@@ -46,8 +46,8 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"late_merge_round_trips", 0.6, nvidia_only}, // The merge starts early only if a unit has registers left for it.
     {"partial_share", 0.6},                       // Partials travel in whole sectors, faster than scattered words do.
     {"reread_slowdown", 3},                       // Where blocks read the same keys, the cache's bandwidth bounds them.
-    {"turn_round_trips", 0.3}, // For each further turn of blocks.
-    {"full_unit_overhead", 0.02}, // Memory is slower with far more in flight than it needs.
+    {"turn_round_trips", 0.3},                    // For each further turn of blocks.
+    {"full_unit_overhead", 0.02},                 // Memory is slower with far more in flight than it needs.
     {"fullest_block_share", 0.75},
 });
 

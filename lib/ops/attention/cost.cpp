@@ -172,7 +172,8 @@ Work work_of(const Setting& setting, const Schedule& schedule, const Tiling& til
     const Fitted fitted(profile);
     const Census census = take_census(setting, schedule, tiling);
     Workload average = average_workload(fitted, setting, schedule, tiling, census);
-    const double fullness = real(busy_blocks(average, profile) * average.shared_bytes) / real(profile.unit_shared_bytes);
+    const double fullness =
+        real(busy_blocks(average, profile) * average.shared_bytes) / real(profile.unit_shared_bytes);
     average.read_bytes *= 1 + fitted["full_unit_overhead"] * fullness;
     work.add_launch(average, profile);
     if (setting.ragged && schedule.sharing == Sharing::per_sequence) {

@@ -32,6 +32,8 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"direct_spread_load_instructions", 10}, // A lane's vectors of x are neighbours, so a load takes many lines.
     {"direct_decoding_block_instructions", 60},
     {"direct_decoding_steps", 0.05}, // For each instruction, during which a wave has nothing in flight.
+    {"direct_decoding_turn_overhead", 0.1},
+    {"direct_late_load_overhead", 0.05},
     {"direct_held_x_overhead", 0.03},
     {"direct_decoding_wave_overhead", 0.15},
     {"arranged_read_instructions", 8},
@@ -117,9 +119,9 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     // Its memory. Rows that start within cache lines are gathered in the cache that shares its memory with the stages.
     {"run_start_bytes", 5},
     {"ragged_run_start_bytes", 20},
-    {"across_x_slowdown", 0.5},   // Blocks that are at different places in K do not share their reads of x.
-    {"full_unit_overhead", 0.02}, // Memory is slower with far more in flight than it needs.
-    {"lone_step_overhead", 0.02}, // Where a step is asked for only when the one before has arrived.
+    {"across_x_slowdown", 0.5},          // Blocks that are at different places in K do not share their reads of x.
+    {"full_unit_overhead", 0.02},        // Memory is slower with far more in flight than it needs.
+    {"lone_step_overhead", 0.02},        // Where a step is asked for only when the one before has arrived.
     {"short_group_ring_overhead", 0.05}, // With `wgmma`, a stage is refilled later.
     {"ragged_lone_overhead", 0.04},
     {"ragged_unit_overhead", 1, nvidia_only},

@@ -28,7 +28,9 @@ Workload workload(const Setting& setting, const Schedule& schedule, const Tiling
     const Traffic traffic(setting, schedule, tiling);
     const double w_rereads = real(problem.n) * real(setting.usual_bands(schedule.tile_m) - setting.chosen);
     const double x_rereads = traffic.x_rows * std::log2(real(ceil_div(problem.n, schedule.tile_n)));
-    const double w_reread_share = schedule.mainloop == Mainloop::direct && !tiling.on_lines ? fitted["ragged_w_reread_share"] : fitted["w_reread_share"];
+    const double w_reread_share = schedule.mainloop == Mainloop::direct && !tiling.on_lines
+                                      ? fitted["ragged_w_reread_share"]
+                                      : fitted["w_reread_share"];
     work.read_bytes += real(problem.k) * (w_reread_share * w_rereads * traffic.w_bytes +
                                           fitted["x_reread_share"] * x_rereads * traffic.x_bytes);
     work.instructions += problem.experts ? fitted["routed_tile_instructions"] : 0;

@@ -7,6 +7,8 @@ namespace splitplan::gemm {
 
 namespace {
 
+constexpr u64 most_prompt_loads = 10;
+
 /// A lane's, in one turn.
 double adding_instructions(const Setting& setting, const Schedule& schedule, const Tiling& tiling, Fitted fitted) {
     if (setting.weights.is_quantised()) {
@@ -82,6 +84,12 @@ Workload direct_workload(const Setting& setting, const Schedule& schedule, const
     if (setting.weights.is_quantised()) {
         work.tail_steps += fitted["direct_decoding_steps"] * batches * work.tail_instructions;
         work.instructions += fitted["direct_decoding_block_instructions"];
+        // Blocks that take turns read nothing while they decode, so the fewer a unit holds, the more often it idles.
+        const double resident = real(resident_blocks(work, profile));
+        work.read_bytes *=
+            1 + (unit_blocks > resident ? fitted["direct_decoding_turn_overhead"] / (resident * resident) : 0);
+        // The assembler puts off some loads of a thread group that has many, which then take a second trip.
+        work.read_bytes *= 1 + (tiling.step_loads > most_prompt_loads ? fitted["direct_late_load_overhead"] : 0);
         // Registers that hold x hold no w, so fewer bytes are in flight.
         const double x_share =
             real(ThreadGroupLimits(setting, schedule).step_loads(tiling.thread_group_m, 0)) / real(tiling.step_loads);
