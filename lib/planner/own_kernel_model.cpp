@@ -19,7 +19,7 @@ constexpr u64 dense_splits = 32;
 constexpr u64 most_turns = 4;
 
 /// The model was not fitted to the user's kernel, so a smaller gain than this does not pay for more splits.
-constexpr double least_gain = 0.02;
+constexpr double least_gain = 0.03;
 
 // What is assumed of a kernel that splitplan cannot see: it loads 16 bytes at a time, does one operation on each 4 of
 // them for each output that needs them, and merges as splitplan does.

@@ -52,6 +52,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"odd_row_slowdown", 1.8},      // Where a group stores single elements, eight rows at a time.
     {"split_sector_slowdown", 1.3}, // Where its stores fill only parts of the cache's sectors.
     {"layer_steps", 2},
+    {"second_turn_round_trips", 0.3}, // Once, where not all blocks run at once.
     {"result_steps", 10},
 
     // The merge.
@@ -97,6 +98,7 @@ inline constexpr auto declared_coefficients = std::to_array<Coefficient>({
     {"matrix_multiply_instructions", 3},
     {"wmma_instructions", 12},         // Its operands serve several multiplies.
     {"bank_conflict_instructions", 6}, // For each further row whose lead puts it in the same banks.
+    {"lane_step_instructions", 25},
     {"lane_read_instructions", 4},
     {"lane_shift_instructions", 5}, // The thread groups of a wave meet in banks.
     {"quad_read_share", 0.5},

@@ -68,10 +68,13 @@ double turn_taking_us(const Setting& setting, const Schedule& schedule, const Wo
     if (turns <= 1) {
         return 0;
     }
-    const double pauses = schedule.mainloop == Mainloop::staged ? std::ceil(turns - 1) / real(resident) : 0;
-    const double routed = setting.problem.experts ? fitted["routed_turn_round_trips"] * std::ceil(turns - 1) : 0;
-    return (setting.weights.is_quantised() ? fitted["decoding_last_turn_share"] * work.time_us / turns : 0) +
-           (fitted["turn_pause_round_trips"] * pauses + routed) * profile.costs.latency_us;
+    const double further = std::ceil(turns - 1);
+    const double trips =
+        (schedule.mainloop == Mainloop::staged ? fitted["turn_pause_round_trips"] * further / real(resident) : 0) +
+        (setting.problem.experts ? fitted["routed_turn_round_trips"] * further : 0) +
+        (setting.weights.is_quantised() ? 0 : fitted["second_turn_round_trips"]);
+    return trips * profile.costs.latency_us +
+           (setting.weights.is_quantised() ? fitted["decoding_last_turn_share"] * work.time_us / turns : 0);
 }
 
 /// A wave stays with one of its unit's schedulers, so the busiest of those sets the pace.

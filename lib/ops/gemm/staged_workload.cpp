@@ -36,6 +36,7 @@ struct LaneWork {
                 loads * (schedule.quads ? fitted["quad_read_share"] : 1) *
                     (fitted["lane_read_instructions"] + (tiling.is_aligned() ? 0 : fitted["lane_shift_instructions"])) +
                 sums * real(vector_bytes / setting.element_bytes) * fitted["multiply_add_instructions"];
+            stepping += fitted["lane_step_instructions"];
             ending = sums * fitted["lane_sum_instructions"];
         } else if (setting.weights.is_quantised()) {
             const ThreadGroupLimits limits(setting, schedule);
