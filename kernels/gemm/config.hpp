@@ -96,8 +96,8 @@ struct StepBytes {
     u32 scales; ///< 0 unless they are read along with K.
 };
 
-/// A stage holds a step of the tile's rows of w, then of x, then of any scales. For `wgmma` there are whole tiles of
-/// them.
+/// A stage holds a step of the tile's rows of w, then of x, then of any scales. For `wgmma` w has room for a multiple
+/// of 16 rows, and x of eight.
 struct StageLayout {
     u32 w_rows, rows; ///< Of w, and of w and x.
     u32 scales_offset;

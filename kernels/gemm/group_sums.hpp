@@ -14,7 +14,7 @@ class GroupSums {
 public:
     SPLITPLAN_FN GroupSums(const TileOperands<Config>& /*operands*/, u32 /*pass*/) {}
 
-    /// A thread calls it between the arrival of a step's copies and the start of that step.
+    /// A thread calls it when its copies of a step have arrived. After a barrier that step can start.
     static SPLITPLAN_FN void publish_operands() { Pipeline::publish_operands(); }
 
     /// Starts to add `Count` staged K-tiles, which lie so many bytes apart from `offset` on.

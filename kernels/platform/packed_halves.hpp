@@ -8,9 +8,6 @@ namespace splitplan::kernels {
 
 #if defined(__HIP__)
 
-/// Named in discarded branches only.
-__device__ u32 pick_bytes(u32 first, u32 second, u32 places);
-
 SPLITPLAN_FN u32 spread_bytes(u32 word, bool high) {
     return __builtin_amdgcn_perm(0, word, high ? 0x0c030c02U : 0x0c010c00U);
 }
@@ -23,8 +20,6 @@ SPLITPLAN_FN u32 multiply_add_ieee_pairs(u32 a, u32 b, u32 c) {
 
 #elif defined(__CUDACC__)
 
-SPLITPLAN_FN u32 pick_bytes(u32 first, u32 second, u32 places) { return __byte_perm(first, second, places); }
-
 SPLITPLAN_FN u32 spread_bytes(u32 word, bool high) { return __byte_perm(word, 0, high ? 0x4342U : 0x4140U); }
 
 SPLITPLAN_FN u32 multiply_add_ieee_pairs(u32 a, u32 b, u32 c) {
@@ -33,15 +28,6 @@ SPLITPLAN_FN u32 multiply_add_ieee_pairs(u32 a, u32 b, u32 c) {
 }
 
 #else
-
-/// Each of the low four hexadecimal digits of `places` names one of the two words' eight bytes.
-inline u32 pick_bytes(u32 first, u32 second, u32 places) {
-    u32 picked = 0;
-    for (u32 at = 0; at < 4; ++at) {
-        picked |= static_cast<u32>((u64{second} << 32 | first) >> (places >> 4 * at) % 8 * 8 & 0xff) << 8 * at;
-    }
-    return picked;
-}
 
 /// The low two bytes of a word, or its high two, each as a 16-bit integer.
 inline u32 spread_bytes(u32 word, bool high) {
@@ -58,6 +44,19 @@ inline u32 multiply_add_ieee_pairs(u32 a, u32 b, u32 c) {
 }
 
 #endif
+
+/// Each of the low four hexadecimal digits of `places` names one of the two words' eight bytes.
+SPLITPLAN_FN u32 pick_bytes(u32 first, u32 second, u32 places) {
+#if defined(__CUDACC__) && !defined(__HIP__)
+    return __byte_perm(first, second, places);
+#else
+    u32 picked = 0;
+    for (u32 at = 0; at < 4; ++at) {
+        picked |= static_cast<u32>((u64{second} << 32 | first) >> (places >> 4 * at) % 8 * 8 & 0xff) << 8 * at;
+    }
+    return picked;
+#endif
+}
 
 /// The bits of `a` where `Mask` has ones, and else those of `b`.
 template <u32 Mask>

@@ -67,7 +67,8 @@ TEST_SUITE("architecture") {
             return;
         }
         for (const std::string_view fields : {R"("m": 64, "k": 14336, "dtype": "bf16")", R"("m": 48, "k": 8117)"}) {
-            const Plan plan = plan_to_compile(fmt::format(R"({{"op": "gemm", "n": 4096, {}}})", fields));
+            // With chunks that run across tiles, the count would take the loop over segments for the one over steps.
+            const Plan plan = plan_to_compile(fmt::format(R"({{"op": "gemm", "n": 4096, "splits": 3, {}}})", fields));
             CAPTURE(text_of(plan));
             const auto& schedule = plan.schedule.as<gemm::Schedule>();
             REQUIRE(schedule.mainloop == gemm::Mainloop::staged);
