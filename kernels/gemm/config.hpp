@@ -81,6 +81,14 @@ struct TileLine : WorkLine<Index> {
     }
 };
 
+/// That each thread of a block on NVIDIA can have.
+SPLITPLAN_FN constexpr u64 most_lane_registers(u64 threads) { return (64U << 10) / threads / 8 * 8; }
+
+/// Whether a block can be assembled with a `wgmma` that leaves each lane so many sums.
+SPLITPLAN_FN constexpr bool has_group_registers(u64 threads, u64 sums) {
+    return sums + 26 <= most_lane_registers(threads);
+}
+
 /// A staged row has room for one more vector, which an unaligned row reaches into.
 inline constexpr u32 row_slack = 16;
 

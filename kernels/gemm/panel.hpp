@@ -16,9 +16,11 @@ inline constexpr StageLayout stage_layout{
      Config::group_size == 0 ? 0 : Config::step / greater(Config::group_size, 1) * u32{sizeof(typename Config::Scale)}},
     Config::matrix == MatrixUnit::wgmma};
 
-/// Without `wgmma`, or aligned rows for it, the same waves take `mma`.
+/// Without `wgmma`, or aligned rows and registers for it, the same waves take `mma`.
 template <class Config, bool Aligned>
-inline constexpr bool multiplies_in_groups = Config::matrix == MatrixUnit::wgmma && Aligned && has_group_multiply;
+inline constexpr bool multiplies_in_groups =
+    Config::matrix == MatrixUnit::wgmma && Aligned && has_group_multiply &&
+    has_group_registers(Config::block, Config::thread_group_m* Config::thread_group_n / 32);
 
 /// Where the vectors lie that the four lanes of a row read at once. Staged vectors are swizzled to suit, so that lanes
 /// meet in no bank. Or `wgmma` reads them itself.

@@ -62,7 +62,9 @@ void CandidateList::add(const Split& split, const Schedule& schedule) {
 }
 
 void CandidateList::score(const Split& split, const Schedule& schedule) {
-    if (const Tiling tiling = tile(setting, split, schedule); admits(tiling)) {
+    const Tiling tiling = tile(setting, split, schedule);
+    if (admits(tiling) &&
+        (schedule.matrix != MatrixUnit::wgmma || kernels::has_group_registers(schedule.block_size, tiling.sums))) {
         listed.push_back({split, schedule, work_of(setting, schedule, tiling, profile_).time_us});
     }
 }

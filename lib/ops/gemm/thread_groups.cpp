@@ -9,11 +9,8 @@ namespace {
 /// The registers of a block that a direct mainloop may fill with loads and sums.
 constexpr u64 max_block_words = 40 << 10;
 
-// Beside its sums, a lane of a `wgmma` cannot be assembled with fewer registers than the first, or decode without
-// spilling with fewer than the second.
-constexpr u64 group_lane_registers = 26;
+/// Beside its sums, a lane that decodes for `wgmma` needs this many registers not to spill.
 constexpr u64 decoding_lane_registers = 40;
-constexpr u64 unit_registers = 64 << 10;
 
 /// The most rows of x that a group which decodes takes.
 constexpr u64 most_decoded_group_m = 128;
@@ -61,12 +58,13 @@ std::string_view check_direct_step(const Schedule& schedule, const ThreadGroupLi
 }
 
 bool fits_group(const Setting& setting, const Schedule& schedule, const Tiling& tiling) {
-    const u64 registers = unit_registers / schedule.block_size / 8 * 8;
-    if (setting.multiplies_in_place(schedule)) {
-        return tiling.thread_group_n <= max_group_columns && tiling.sums + group_lane_registers <= registers;
+    if (setting.multiplies_in_place(schedule)) { // A saved plan may lack the registers, and then takes `mma`.
+        return tiling.thread_group_n <= max_group_columns &&
+               (tiling.sums <= max_sums_per_lane || kernels::has_group_registers(schedule.block_size, tiling.sums));
     }
     const bool scales_sums = setting.weights.has_groups() && !setting.scales_weights();
-    return tiling.thread_group_n == 16 && (scales_sums ? 2 : 1) * tiling.sums + decoding_lane_registers <= registers;
+    return tiling.thread_group_n == 16 && (scales_sums ? 2 : 1) * tiling.sums + decoding_lane_registers <=
+                                              kernels::most_lane_registers(schedule.block_size);
 }
 
 } // namespace

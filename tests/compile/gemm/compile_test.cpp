@@ -34,6 +34,15 @@ TEST_CASE("gemm compiles with no scratch, and for halves on AMD with matrix inst
     }
 }
 
+TEST_CASE("gemm: a saved plan whose block has too few registers for wgmma compiles") {
+    if (compile_profile().device.architecture != "sm_90a") {
+        return;
+    }
+    const Problem problem = problem_from(R"({"op": "gemm", "m": 256, "n": 1024, "k": 256})");
+    const gemm::Schedule schedule{gemm::Sharing::per_tile, MatrixUnit::wgmma, 256, 160, 1024, 1, 64, 1, Finish::none};
+    CHECK(compile(make_plan(problem, compile_profile().device, {{256, 1, 256, 256}, schedule})).starts_with("\177ELF"));
+}
+
 // The assembler may decide to wait after every `wgmma`, and only warns.
 TEST_CASE("gemm: a step's wgmma instructions are assembled to run as one batch") {
     if (compile_profile().device.architecture != "sm_90a") {
