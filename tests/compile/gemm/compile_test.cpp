@@ -1,3 +1,4 @@
+#include "splitplan/plan/gemm/gemm.hpp"
 #include "support/compile_target.hpp"
 
 #include <fmt/format.h>
